@@ -1,0 +1,29 @@
+PYTHON ?= python3
+BIN := .venv/bin
+
+.PHONY: demo test lint bench clean
+
+demo: .venv/installed
+	$(BIN)/patmine sample groceries | $(BIN)/patmine rules - --min-support 0.02 --min-confidence 0.6 --to table
+
+# Kernels check no bounds, so their tests run again with the checks compiled in.
+test: .venv/installed
+	$(BIN)/pytest -q
+	NUMBA_BOUNDSCHECK=1 $(BIN)/pytest -q tests -m "not slow"
+
+lint: .venv/installed
+	$(BIN)/ruff check .
+	$(BIN)/ruff format --check .
+	$(BIN)/mypy
+	$(BIN)/lint-imports
+
+bench: .venv/installed
+	$(BIN)/python -m benchmarks $(ARGS)
+
+clean:
+	rm -rf .venv .peers dist
+
+.venv/installed: pyproject.toml requirements-dev.txt
+	$(PYTHON) -m venv .venv
+	$(BIN)/pip install --quiet --disable-pip-version-check -r requirements-dev.txt -e ".[all]"
+	touch $@

@@ -1,0 +1,76 @@
+"""Pattern mining for baskets: frequent, closed and maximal itemsets, and association rules.
+
+Names are imported when first used, so that the command line starts quickly.
+"""
+
+import importlib
+from typing import TYPE_CHECKING
+
+from patmine.core.errors import (
+    InputError,
+    OptionError,
+    OutputError,
+    PatmineError,
+    TimeLimitReached,
+    TooManyPatterns,
+)
+
+if TYPE_CHECKING:
+    from patmine import datasets
+    from patmine.data.baskets import Baskets
+    from patmine.io.baskets import read_baskets
+    from patmine.itemsets.mine import count_itemsets, mine_itemsets, stream_itemsets
+    from patmine.itemsets.result import Itemsets
+    from patmine.patterns.base import Patterns
+    from patmine.patterns.stream import PatternStream, load
+    from patmine.rules.mine import mine_rules, stream_rules
+    from patmine.rules.result import Rules
+
+__version__ = "0.1.0"
+__all__ = [
+    "Baskets",
+    "InputError",
+    "Itemsets",
+    "OptionError",
+    "OutputError",
+    "PatmineError",
+    "PatternStream",
+    "Patterns",
+    "Rules",
+    "TimeLimitReached",
+    "TooManyPatterns",
+    "count_itemsets",
+    "datasets",
+    "load",
+    "mine_itemsets",
+    "mine_rules",
+    "read_baskets",
+    "stream_itemsets",
+    "stream_rules",
+]
+
+_HOMES = {
+    "data.baskets": ["Baskets"],
+    "io.baskets": ["read_baskets"],
+    "itemsets.mine": ["count_itemsets", "mine_itemsets", "stream_itemsets"],
+    "itemsets.result": ["Itemsets"],
+    "patterns.base": ["Patterns"],
+    "patterns.stream": ["PatternStream", "load"],
+    "rules.mine": ["mine_rules", "stream_rules"],
+    "rules.result": ["Rules"],
+}
+
+
+def __dir__() -> list[str]:
+    return __all__
+
+
+if not TYPE_CHECKING:
+
+    def __getattr__(name: str) -> object:
+        if name == "datasets":
+            return importlib.import_module("patmine.datasets")
+        for module, names in _HOMES.items():
+            if name in names:
+                return getattr(importlib.import_module(f"patmine.{module}"), name)
+        raise AttributeError(f"module 'patmine' has no attribute {name!r}")

@@ -1,0 +1,169 @@
+"""What each command does."""
+
+import sys
+from collections.abc import Callable
+from decimal import Decimal
+from functools import partial
+from pathlib import Path
+from typing import Annotated, Any, Literal
+
+import polars as pl
+from cyclopts import Parameter
+
+from patmine.cli.messages import for_command_line, say
+from patmine.cli.signatures import Keywords, with_options_of
+from patmine.core.errors import OptionError
+from patmine.core.options import whole_number
+from patmine.data.baskets import Baskets
+from patmine.io.baskets import read_baskets
+from patmine.itemsets.mine import count_itemsets, mine_itemsets, stream_itemsets
+from patmine.patterns import files
+from patmine.patterns.base import Patterns
+from patmine.patterns.stream import PatternStream, load
+from patmine.rules.mine import mine_rules, stream_rules
+
+File = Annotated[
+    str,
+    Parameter(
+        help="Baskets as text, CSV, JSON, Parquet or Excel, or - for standard input.",
+    ),
+]
+
+
+def _destination(
+    *,
+    output: Annotated[str | None, Parameter(alias="-o")] = None,
+    to: Literal["table", "csv", "tsv", "jsonl", "spmf"] | None = None,
+    rows: int = 20,
+) -> tuple[str | None, str, int]:
+    """Decide where a result goes.
+
+    Parameters
+    ----------
+    output
+        A .parquet, .csv, .tsv, .jsonl or .spmf file to write. The answer need not fit in memory.
+    to
+        What to print. By default a table on a terminal, and CSV in a pipe.
+    rows
+        How many of the best patterns a table shows.
+    """
+    if output is not None and to is not None:
+        raise OptionError("The suffix of -o chooses the format, so leave out `to=`.")
+    format = files.format_of(output) if output is not None else to
+    return (
+        output,
+        format or ("table" if sys.stdout.isatty() else "csv"),
+        whole_number("rows", rows, 0),
+    )
+
+
+@with_options_of(mining=mine_itemsets, reading=read_baskets, output=_destination)
+def itemsets(
+    file: File,
+    /,
+    *,
+    count: Annotated[bool, Parameter(negative=(), help="Print only how many there are.")] = False,
+    mining: Keywords,
+    reading: Keywords,
+    output: Keywords,
+) -> None:
+    """Find the sets of items that many baskets hold."""
+    if not count:
+        _mine(mine_itemsets, stream_itemsets, file, mining, reading, output)
+    elif output:
+        raise OptionError("--count prints one number, so it takes no -o, --to or --rows.")
+    else:
+        # Python refuses to print an integer of thousands of digits by itself.
+        print(Decimal(count_itemsets(_read(file, reading), **mining)))
+
+
+@with_options_of(mining=mine_rules, reading=read_baskets, output=_destination)
+def rules(file: File, /, *, mining: Keywords, reading: Keywords, output: Keywords) -> None:
+    """Find association rules."""
+    _mine(mine_rules, stream_rules, file, mining, reading, output)
+
+
+@with_options_of(reading=read_baskets)
+def profile(file: File, /, *, reading: Keywords) -> None:
+    """Describe a file of baskets, and the thresholds worth trying."""
+    print(for_command_line(repr(read_baskets(file, **reading).profile())))
+
+
+@with_options_of(output=_destination)
+def show(file: str, /, *, by: str | None = None, output: Keywords) -> None:
+    """Print or convert a result that was saved as Parquet.
+
+    Parameters
+    ----------
+    file
+        The saved result.
+    by
+        A measure to show and to order by, best first.
+    """
+    destination = _destination(**output)
+    found = load(file)
+    found = found if by is None else found.with_measures(by).sort(by)
+    _deliver(lambda: found, lambda: found, *destination)
+
+
+def sample(name: str = "groceries", /, *, seed: int = 0) -> None:
+    """Print generated baskets to try patmine on.
+
+    Parameters
+    ----------
+    name
+        "groceries", or an Agrawal-Srikant name such as T10I4D100K.
+    seed
+        Chooses the data.
+    """
+    from patmine import datasets
+
+    is_named = name == "groceries"
+    baskets = (
+        datasets.groceries(seed=seed) if is_named else datasets.agrawal_srikant(name, seed=seed)
+    )
+    line = pl.col("items").cast(pl.List(pl.String)).list.join("," if is_named else " ")
+    for frame in baskets.to_polars().iter_slices(100_000):
+        sys.stdout.write(frame.select(line).write_csv(include_header=False, quote_style="never"))
+
+
+def _read(file: str, reading: Keywords) -> Baskets:
+    baskets = read_baskets(file, **reading)
+    say(" ".join([f"{baskets.summary}.", *baskets.notes]))
+    return baskets
+
+
+def _mine(
+    mine: Callable[..., Patterns],
+    stream: Callable[..., PatternStream[Any]],
+    file: str,
+    mining: Keywords,
+    reading: Keywords,
+    output: Keywords,
+) -> None:
+    path, format, rows = _destination(**output)
+    source, target = Path(file).expanduser(), Path(path or "").expanduser()
+    if path and source.exists() and target.exists() and target.samefile(source):
+        raise OptionError("-o names the input file, which would be lost. Choose another name.")
+    baskets = _read(file, reading)
+    _deliver(
+        partial(mine, baskets, **mining), partial(stream, baskets, **mining), path, format, rows
+    )
+
+
+def _deliver(
+    whole: Callable[[], Patterns],
+    streamed: Callable[[], Patterns | PatternStream[Any]],
+    path: str | None,
+    format: str,
+    rows: int,
+) -> None:
+    if format == "table":
+        print(whole().show(rows))
+        return
+    found = streamed()
+    if path is None:
+        files.write([found] if isinstance(found, Patterns) else found, sys.stdout.buffer, format)
+    else:
+        found.save(path)
+    say(found.header())

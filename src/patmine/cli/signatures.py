@@ -1,0 +1,74 @@
+"""Commands that take their options, and their help, from the functions that they call."""
+
+import inspect
+from collections.abc import Callable
+from typing import Annotated, Any
+
+from cyclopts import Group, Parameter, Token
+from docstring_parser import DocstringStyle, parse
+
+from patmine.cli.messages import for_command_line
+
+Keywords = dict[str, Any]
+
+
+def _number_or_any(_: Any, tokens: list[Token]) -> int | None:
+    return None if tokens[0].value.lower() in ("any", "none") else int(tokens[0].value)
+
+
+# A command line has only text, so these take simpler types than in Python.
+_TYPES: dict[str, Any] = {
+    **dict.fromkeys(["item", "label", "quantity", "sheet", "max_memory"], str | None),
+    **dict.fromkeys(["basket", "must_contain", "only", "exclude"], list[str] | None),
+    **dict.fromkeys(["antecedent", "consequent"], list[str] | None),
+    "max_consequent": Annotated[int | None, Parameter(converter=_number_or_any)],
+    "ignore_case": Annotated[bool, Parameter(negative=())],
+}
+
+
+def with_options_of(
+    **functions: Callable[..., Any],
+) -> Callable[[Callable[..., None]], Callable[..., None]]:
+    """Give a command the keywords of other functions, each set under a heading in its help.
+
+    The command has a parameter for each heading, which receives that function's keywords.
+    """
+
+    def decorate(command: Callable[..., None]) -> Callable[..., None]:
+        parameters = [
+            p for p in inspect.signature(command).parameters.values() if p.name not in functions
+        ]
+        headings: dict[str, str] = {}
+        for order, (heading, function) in enumerate(functions.items()):
+            group = Group(heading.capitalize(), sort_key=order)
+            for option in _options(function, group):
+                parameters.append(option)
+                headings[option.name] = heading
+
+        def dispatch(*arguments: Any, **keywords: Any) -> None:
+            dealt: Keywords = {heading: {} for heading in functions}
+            for name, value in keywords.items():
+                (dealt[headings[name]] if name in headings else dealt)[name] = value
+            command(*arguments, **dealt)
+
+        dispatch.__doc__, dispatch.__name__ = command.__doc__, command.__name__
+        dispatch.__signature__ = inspect.Signature(parameters)  # type: ignore[attr-defined]
+        dispatch.__annotations__ = {p.name: p.annotation for p in parameters}
+        return dispatch
+
+    return decorate
+
+
+def _options(function: Callable[..., Any], group: Group) -> list[inspect.Parameter]:
+    docstring = parse(inspect.getdoc(function) or "", DocstringStyle.NUMPYDOC)
+    helps = {
+        entry.arg_name: " ".join((entry.description or "").split()) for entry in docstring.params
+    }
+    options = []
+    for keyword in inspect.signature(function).parameters.values():
+        if keyword.kind is keyword.KEYWORD_ONLY:
+            kind = _TYPES.get(keyword.name, keyword.annotation)
+            repeat = " Repeat it for several." if kind == list[str] | None else ""
+            about = Parameter(help=for_command_line(helps[keyword.name]) + repeat, group=group)
+            options.append(keyword.replace(annotation=Annotated[kind, about]))
+    return options

@@ -1,0 +1,1 @@
+"""What every miner stands on: kernels, bitsets, ragged arrays, the task runner and errors."""

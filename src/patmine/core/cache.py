@@ -1,0 +1,68 @@
+"""Numba's on-disk cache, made safe for kernels that call across files.
+
+The stock cache misses an edit to a callee in another file, reuses unchecked code under
+``NUMBA_BOUNDSCHECK=1``, and raises where no folder is writable.
+"""
+
+import functools
+import hashlib
+import logging
+from collections.abc import Callable
+from pathlib import Path
+from typing import Any
+
+from numba.core import caching, config
+from numba.core.runtime import rtsys
+
+
+@functools.cache
+def _kernel_sources_stamp() -> str:
+    # Kernels, and the constants that they freeze, all live in files that use the word.
+    sources = (path.read_bytes() for path in sorted(Path(__file__).parents[1].rglob("*.py")))
+    return hashlib.sha256(b"".join(text for text in sources if b"kernel" in text)).hexdigest()
+
+
+@functools.cache
+def _announce_compiling() -> None:
+    logging.getLogger("patmine").warning(
+        "patmine is compiling for this machine. It takes a few seconds, the first time only."
+    )
+
+
+class _WholePackage:
+    def get_source_stamp(self) -> str:
+        return _kernel_sources_stamp()
+
+    def get_disambiguator(self) -> str:
+        return "checked" if config.BOUNDSCHECK else "fast"
+
+
+class _Storage(caching.CompileResultCacheImpl):  # type: ignore[misc]
+    _locator_classes = tuple(
+        type(locator.__name__, (_WholePackage, locator), {})
+        for locator in (
+            caching.UserProvidedCacheLocator,
+            caching.InTreeCacheLocator,
+            caching.UserWideCacheLocator,
+        )
+    )
+
+
+class _KernelCache(caching.FunctionCache):  # type: ignore[misc]
+    _impl_class = _Storage
+
+    def load_overload(self, sig: Any, target_context: Any) -> Any:
+        # The stock method imports all of Numba's compiler here, which loading does not need.
+        rtsys.initialize(target_context)
+        compiled = self._load_overload(sig, target_context)
+        if compiled is None:
+            _announce_compiling()
+        return compiled
+
+
+def cache_for(function: Callable[..., Any]) -> Any:
+    """Return the cache of a kernel: on disk, or none where no folder is writable."""
+    try:
+        return _KernelCache(function)
+    except RuntimeError:
+        return caching.NullCache()

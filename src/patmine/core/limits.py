@@ -1,0 +1,14 @@
+"""The largest inputs and outputs. docs/limits.md explains them."""
+
+from patmine.core.errors import InputError
+
+MOST_FILE_BYTES = 4 * 2**30
+MOST_ENTRIES = 10**9  # baskets plus the items in them; keeps positions within 32 bits
+MOST_ITEMS = 10**7
+MOST_STREAMED = 10**10
+
+
+def check_limit(amount: int, most: int, what: str) -> None:
+    """Refuse an input that has more than `most` of something."""
+    if amount > most:
+        raise InputError(f"The input has over {most:,} {what}, which is the limit. Mine a part.")

@@ -1,0 +1,76 @@
+"""Arrays as bare pointers, for the hottest kernels.
+
+Indexing a pointer has no test for negative indices, and a tuple of pointers fits in registers.
+Under ``NUMBA_BOUNDSCHECK=1`` arrays stay arrays, so the same code runs fully checked.
+"""
+
+from typing import Any
+
+from llvmlite import ir
+from numba.core import cgutils, config, types
+
+from patmine.core.kernel import instruction
+
+
+def _raw_type(kind: Any) -> Any:
+    is_flat = isinstance(kind, types.Array) and isinstance(kind.dtype, types.Number)
+    return types.CPointer(kind.dtype) if is_flat and not config.BOUNDSCHECK else kind
+
+
+def address(context: Any, builder: Any, kind: Any, value: Any, length: Any = None) -> Any:
+    """Emit the address of an array or pointer. A checked array must hold `length` elements."""
+    if not isinstance(kind, types.Array):
+        return value
+    array = context.make_array(kind)(context, builder, value)
+    if config.BOUNDSCHECK and length is not None:
+        with builder.if_then(builder.icmp_signed(">", length, array.nitems)):
+            context.call_conv.return_user_exc(builder, IndexError, ("vector is out of bounds",))
+    return array.data
+
+
+def call_llvm(builder: Any, name: str, result: Any, *arguments: Any) -> Any:
+    """Emit a call to one of LLVM's portable intrinsics."""
+    signature = ir.FunctionType(result, [argument.type for argument in arguments])
+    function = cgutils.get_or_insert_function(builder.module, signature, f"llvm.{name}")
+    return builder.call(function, arguments)
+
+
+@instruction
+def raw(_: Any, fields: Any) -> Any:
+    """Return a named tuple with its arrays of numbers replaced by pointers."""
+    result = types.BaseTuple.from_types([_raw_type(kind) for kind in fields], fields.instance_class)
+
+    def emit(context: Any, builder: Any, _: Any, arguments: Any) -> Any:
+        values = zip(fields, result, cgutils.unpack_tuple(builder, arguments[0]), strict=True)
+        return context.make_tuple(
+            builder,
+            result,
+            [v if old == new else address(context, builder, old, v) for old, new, v in values],
+        )
+
+    return result(fields), emit
+
+
+@instruction
+def at(_: Any, values: Any, start: Any) -> Any:
+    """Return ``values[start:]`` of an array or pointer, as a pointer."""
+
+    def emit(context: Any, builder: Any, signature: Any, arguments: Any) -> Any:
+        if config.BOUNDSCHECK:
+            return context.compile_internal(builder, lambda a, i: a[i:], signature, arguments)
+        return builder.gep(address(context, builder, values, arguments[0]), [arguments[1]])
+
+    return _raw_type(values)(values, types.int64), emit
+
+
+@instruction
+def prefetch(_: Any, values: Any, index: Any) -> Any:
+    """Start loading ``values[index]`` into the cache. Any index is safe."""
+
+    def emit(context: Any, builder: Any, _: Any, arguments: Any) -> None:
+        element = builder.gep(address(context, builder, values, arguments[0]), [arguments[1]])
+        for_reading, keep_close, is_data = (cgutils.int32_t(flag) for flag in (0, 3, 1))
+        pointer = builder.bitcast(element, cgutils.voidptr_t)
+        call_llvm(builder, "prefetch.p0", ir.VoidType(), pointer, for_reading, keep_close, is_data)
+
+    return types.void(values, types.int64), emit

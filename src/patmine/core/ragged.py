@@ -1,0 +1,128 @@
+"""A list of lists, as two flat arrays."""
+
+from __future__ import annotations
+
+from collections.abc import Sequence
+from dataclasses import dataclass
+from itertools import pairwise
+
+import numpy as np
+import polars as pl
+import pyarrow as pa
+
+from patmine.core.arrays import Array, Int32s, Int64s, int32s, int64s
+
+
+@dataclass(frozen=True, eq=False)
+class Ragged:
+    """Row ``i`` is ``values[offsets[i]:offsets[i + 1]]``. The offsets start at 0.
+
+    Examples
+    --------
+    >>> rows = Ragged.from_lengths([2, 0, 1], np.array([7, 8, 9]))
+    >>> rows.take(np.array([2, 0])).to_series().to_list()
+    [[9], [7, 8]]
+    """
+
+    offsets: Int64s
+    values: Array
+
+    @classmethod
+    def from_lengths(cls, lengths: Array | Sequence[int], values: Array) -> Ragged:
+        """Cut `values` into rows of the given lengths."""
+        offsets = np.zeros(len(lengths) + 1, np.int64)
+        np.cumsum(lengths, dtype=np.int64, out=offsets[1:])
+        return cls(offsets, values)
+
+    @classmethod
+    def from_pairs(cls, rows: Array, values: Array, height: int) -> Ragged:
+        """Put each value in its row, keeping their order."""
+        order = np.argsort(rows, kind="stable")
+        return cls.from_lengths(np.bincount(rows, minlength=height), values[order])
+
+    @classmethod
+    def from_series(cls, lists: pl.Series) -> Ragged:
+        """Convert a Polars column of lists of numbers, with no nulls."""
+        values = lists.explode(empty_as_null=False).to_numpy()
+        return cls.from_lengths(lists.list.len().to_numpy(), values)
+
+    @classmethod
+    def concatenate(cls, parts: Sequence[Ragged]) -> Ragged:
+        """Stack the rows of one or more ragged arrays."""
+        if len(parts) == 1:
+            return parts[0]
+        offsets = np.zeros(sum(map(len, parts)) + 1, np.int64)
+        row = 0
+        for part in parts:
+            np.add(part.offsets[1:], offsets[row], out=offsets[row + 1 : row + len(part) + 1])
+            row += len(part)
+        return cls(offsets, np.concatenate([part.values for part in parts]))
+
+    @classmethod
+    def side_by_side(cls, parts: Sequence[Ragged]) -> Ragged:
+        """Join the matching rows of one or more ragged arrays."""
+        if len(parts) == 1:
+            return parts[0]
+        return cls.from_series(pl.select(pl.concat_list(p.to_series() for p in parts)).to_series())
+
+    def __len__(self) -> int:
+        return len(self.offsets) - 1
+
+    @property
+    def lengths(self) -> Int64s:
+        """The length of each row."""
+        return np.diff(self.offsets)
+
+    @property
+    def nbytes(self) -> int:
+        """The memory of both arrays."""
+        return self.offsets.nbytes + self.values.nbytes
+
+    def row(self, index: int) -> Array:
+        """Return the values of one row."""
+        return self.values[self.offsets[index] : self.offsets[index + 1]]
+
+    def take(self, rows: Array | slice) -> Ragged:
+        """Select rows by position, or by a slice with no step, which shares the values."""
+        if not isinstance(rows, slice):
+            return Ragged.from_series(self.to_series().gather(rows))
+        start, stop, _ = rows.indices(len(self))
+        offsets = self.offsets[start : max(start, stop) + 1]
+        return Ragged(offsets - offsets[0], self.values[offsets[0] : offsets[-1]])
+
+    def sums(self) -> Int64s:
+        """Add up each row of integers or Booleans."""
+        return np.diff(np.concatenate([[0], np.cumsum(self.values, dtype=np.int64)])[self.offsets])
+
+    def with_values(self, values: Array) -> Ragged:
+        """Return rows of the same lengths with other values."""
+        return Ragged(self.offsets, values)
+
+    def pieces(self, size: int) -> list[slice]:
+        """Divide the rows into runs of about `size` rows and values together."""
+        parts = (len(self) + len(self.values)) // size + 1
+        by_values = np.searchsorted(self.offsets, np.arange(1, parts) * size)
+        cuts = {*range(0, len(self), size), *np.minimum(by_values, len(self)).tolist(), len(self)}
+        return [slice(start, stop) for start, stop in pairwise(sorted(cuts))]
+
+    def for_kernel(self) -> tuple[Int64s, Int32s]:
+        """Return the offsets and values in the dtypes that every kernel takes."""
+        return int64s(self.offsets), int32s(self.values)
+
+    def to_arrow(self, values: pa.Array | None = None) -> pa.Array:
+        """Wrap the rows as Arrow lists, with no copy. `values` stands in for their own."""
+        values = arrow_view(self.values) if values is None else values
+        buffers = [None, pa.py_buffer(self.offsets)]
+        return pa.Array.from_buffers(
+            pa.large_list(values.type), len(self), buffers, children=[values]
+        )
+
+    def to_series(self) -> pl.Series:
+        """Wrap the rows as a Polars column of lists, with no copy."""
+        return pl.Series(self.to_arrow())
+
+
+def arrow_view(numbers: Array) -> pa.Array:
+    """Wrap numbers as an Arrow array. `pyarrow.array` would spend a second importing pandas."""
+    buffers = [None, pa.py_buffer(np.ascontiguousarray(numbers))]
+    return pa.Array.from_buffers(pa.from_numpy_dtype(numbers.dtype), len(numbers), buffers)

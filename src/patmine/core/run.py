@@ -1,0 +1,170 @@
+"""One call to a miner: its threads, its limits on time and memory, and its progress bar."""
+
+from __future__ import annotations
+
+import math
+import os
+import sys
+import time
+from collections.abc import Callable, Generator, Iterable
+from contextlib import closing
+from numbers import Real
+from typing import TYPE_CHECKING
+
+import psutil
+
+from patmine.core.errors import OptionError, TooManyPatterns, quoted
+from patmine.core.options import byte_size, whole_number
+from patmine.core.tasks import Crew, Piece, Pieces, Result, Task
+
+if TYPE_CHECKING:
+    from rich.progress import Progress
+
+_MOST_MEMORY_BY_DEFAULT = 8 * 10**9
+_MOST_THREADS = 1024
+_BAR_AFTER_SECONDS = 1.0
+_BYTES_BUILT_A_SECOND = 10**9
+
+
+class Run:
+    """The resources of one call. Every stage of the call draws on the same ones.
+
+    Attributes
+    ----------
+    stopped_by
+        The limit that cut the answer short, if one did.
+    found
+        The patterns so far, for the progress bar and for errors.
+    advice
+        What to try when the answer does not fit.
+    """
+
+    def __init__(
+        self,
+        threads: int | None = None,
+        time_limit: float | None = None,
+        max_memory: int | str | None = None,
+        progress: bool | None = None,
+        advice: str = "",
+    ) -> None:
+        if time_limit is not None and not (isinstance(time_limit, Real) and time_limit > 0):
+            raise OptionError(f"`time_limit=` is in seconds, above 0, not {quoted(time_limit)}.")
+        self.threads = _cores() if threads is None else whole_number("threads", threads, 1)
+        self.max_memory = (
+            min(psutil.virtual_memory().available // 2, _MOST_MEMORY_BY_DEFAULT)
+            if max_memory is None
+            else byte_size("max_memory", max_memory)
+        )
+        self.time_limit = time_limit
+        self.advice = advice
+        self.stopped_by: str | None = None
+        self.found = 0
+        self._held = 0
+        self._started = time.monotonic()
+        self._seconds = math.inf if time_limit is None else time_limit
+        self._progress = bool(sys.stderr and sys.stderr.isatty()) if progress is None else progress
+
+    def hold(self, size: int) -> None:
+        """Count `size` more bytes against `max_memory`, or fewer if it is negative."""
+        self.check_room(size)
+        self._held += size
+
+    def check_room(self, size: int) -> None:
+        """Raise `TooManyPatterns` unless `size` more bytes fit."""
+        if size > 0 and self._held + size > self.max_memory:
+            so_far = f" after {self.found:,} patterns" if self.found else ""
+            raise TooManyPatterns(
+                f"The search passed `max_memory=` ({_in_units(self.max_memory)}){so_far}. "
+                f"{self.advice}".strip()
+            )
+
+    def keep(self, patterns: int, size: int) -> None:
+        """Account for patterns that will take `size` bytes in the result."""
+        self.found += patterns
+        self.hold(size)
+        # The time to build the result comes out of the limit too.
+        self._seconds -= size / _BYTES_BUILT_A_SECOND
+
+    def results(
+        self,
+        task: Task[Result],
+        watch: Callable[[Result], object] = lambda _: None,
+        *,
+        paced: bool = False,
+        time_share: float = 1.0,
+    ) -> Generator[Result]:
+        """Run a task on all threads and yield its results in order.
+
+        It ends early once `time_share` of the time limit has passed. `Crew` explains the rest.
+        """
+
+        def limit_reached() -> str | None:
+            if time.monotonic() - self._started > self._seconds * time_share:
+                return "time_limit"
+            # Whoever sets a time limit takes a partial answer, so end in good order.
+            # An early stage leaves most of the room to those that build on its result.
+            nearly_full = self._held > 0.75 * self.max_memory * time_share**3
+            return "max_memory" if nearly_full and self.time_limit is not None else None
+
+        crew = Crew(
+            task,
+            threads=min(self.threads, _MOST_THREADS),
+            watch=watch,
+            should_stop=lambda: time_share < math.inf and limit_reached() is not None,
+            paced=paced,
+        )
+        whole = task.remaining() or 1
+        with closing(_Bar(self._started if self._progress else math.inf)) as bar:
+            yield from crew.results(lambda: bar.show(lambda: crew.remaining() / whole, self.found))
+        if crew.stopped_early:
+            self.stopped_by = self.stopped_by or limit_reached() or "max_memory"
+
+    def map(self, work: Callable[[Piece], Result], pieces: Iterable[Piece]) -> list[Result]:
+        """Apply `work` to every piece on all threads, whatever the time limit."""
+        pieces = list(pieces)
+        if len(pieces) == 1:
+            return [work(pieces[0])]
+        task = Pieces(lambda piece: (work(piece), ()), pieces)
+        return list(self.results(task, time_share=math.inf))
+
+
+class _Bar:
+    """A progress bar on standard error, for work that turns out to be slow."""
+
+    def __init__(self, started: float) -> None:
+        self._due = started + _BAR_AFTER_SECONDS
+        self._display: Progress | None = None
+
+    def show(self, share_left: Callable[[], float], found: int) -> None:
+        if time.monotonic() < self._due:
+            return
+        self._due = time.monotonic() + 0.1
+        if self._display is None:
+            from rich.console import Console
+            from rich.progress import Progress
+
+            self._display = Progress(
+                *Progress.get_default_columns()[:-1],
+                console=Console(stderr=True),
+                transient=True,
+                redirect_stdout=False,
+            )
+            self._display.add_task("", total=1)
+            self._display.start()
+        self._display.update(
+            self._display.task_ids[0],
+            completed=max(0, 1 - share_left()),
+            description=f"{found:,} patterns" if found else "Working",
+        )
+
+    def close(self) -> None:
+        if self._display is not None:
+            self._display.stop()
+
+
+def _cores() -> int:
+    return len(os.sched_getaffinity(0)) if sys.platform == "linux" else os.cpu_count() or 1
+
+
+def _in_units(size: int) -> str:
+    return f"{size / 1e9:.3g} GB" if size >= 1e9 else f"{size / 1e6:.3g} MB"

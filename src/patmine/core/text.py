@@ -1,0 +1,79 @@
+"""Users' text, shown safely in a terminal, a spreadsheet or a page."""
+
+import html
+import io
+import json
+import re
+from collections.abc import Iterable
+
+import polars as pl
+
+# Control characters, line breaks and the marks that reorder text.
+_UNPRINTABLE = r"\x00-\x1f\x7f-\x9f\u2028-\u202e\u2066-\u2069"
+# A spreadsheet that splits at semicolons would start a formula here.
+_FORMULA = r';[ "\\]*[=+@-]'
+
+
+def printable(text: str) -> str:
+    """Spell out the characters that a terminal would obey."""
+    return re.sub(f"[{_UNPRINTABLE}]", lambda match: _escaped(match[0]), text)
+
+
+def item_texts(names: pl.Series) -> pl.Series:
+    r"""Write items so that a list of them is unambiguous: as JSON strings, where they need it.
+
+    Examples
+    --------
+    >>> print(*item_texts(pl.Series(["tea", "salt, coarse", "\x1b[2J"])))
+    tea "salt, coarse" "\u001b[2J"
+    """
+    texts = names.cast(pl.String).clone()
+    odd = texts.str.contains(f'[,{{}}"{_UNPRINTABLE}]|{_FORMULA}').arg_true()
+    quoted = [printable(json.dumps(name, ensure_ascii=False)) for name in texts.gather(odd)]
+    safe = [re.sub(_FORMULA, lambda m: m[0][:-1] + _escaped(m[0][-1]), text) for text in quoted]
+    return texts.scatter(odd, safe) if safe else texts
+
+
+def text_table(frame: pl.DataFrame, width: int) -> str:
+    """Align a frame in columns, wrapping its text to fit `width`."""
+    from rich import box
+    from rich.console import Console
+    from rich.table import Table
+    from rich.text import Text
+
+    table = Table(box=box.SIMPLE_HEAD, show_edge=False, pad_edge=False, padding=(0, 0, 0, 1))
+    for name, dtype in frame.schema.items():
+        if dtype.is_numeric():
+            table.add_column(name, justify="right", no_wrap=True)
+        else:
+            table.add_column(name, overflow="fold")
+    for row in frame.iter_rows():
+        table.add_row(*(Text(_cell(value)) for value in row))
+    # A narrow terminal wraps whole lines; cutting numbers short would be worse.
+    least = sum(max(len(name), 10) + 2 for name in frame.columns)
+    out = io.StringIO()
+    Console(file=out, width=max(width, least), color_system=None, force_jupyter=False).print(table)
+    return "\n".join(line.rstrip() for line in out.getvalue().splitlines())
+
+
+def html_table(frame: pl.DataFrame) -> str:
+    """Write a frame as an HTML table."""
+
+    def line(tag: str, values: Iterable[object]) -> str:
+        cells = (f"<{tag}>{html.escape(_cell(value))}</{tag}>" for value in values)
+        return f"<tr>{''.join(cells)}</tr>"
+
+    body = "".join(line("td", row) for row in frame.iter_rows())
+    # The classes keep notebooks from typesetting what lies between two dollar signs.
+    table = '<table class="tex2jax_ignore mathjax_ignore">'
+    return f"{table}<thead>{line('th', frame.columns)}</thead><tbody>{body}</tbody></table>"
+
+
+def _escaped(character: str) -> str:
+    return f"\\u{ord(character):04x}"
+
+
+def _cell(value: object) -> str:
+    if isinstance(value, float):
+        return f"{value:.2e}" if 0 < abs(value) < 0.0001 else f"{value:,.4f}"
+    return f"{value:,}" if isinstance(value, int) else str(value)

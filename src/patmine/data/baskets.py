@@ -1,0 +1,111 @@
+"""Baskets of items, encoded."""
+
+from __future__ import annotations
+
+from collections.abc import Iterable
+from dataclasses import dataclass
+from functools import cached_property
+from numbers import Integral
+from typing import Any
+
+import numpy as np
+import polars as pl
+
+from patmine.core.arrays import Array, Int64s, int32s, int64s
+from patmine.core.errors import OptionError, counted, near_matches, quoted
+from patmine.core.ragged import Ragged
+from patmine.data.profile import Profile
+from patmine.data.vocabulary import UNKNOWN, Vocabulary
+
+
+@dataclass(frozen=True, eq=False, repr=False)
+class Baskets:
+    """Sets of items, as `read_baskets` returns them.
+
+    Attributes
+    ----------
+    rows
+        The distinct item codes of each basket.
+    item_counts
+        For each code, the baskets that hold it.
+    keys
+        The user's own id of each basket, if it has one.
+    notes
+        How the data was read, and what was set aside.
+    ignore_case
+        Whether spellings that differ only in letter case are one item.
+    """
+
+    rows: Ragged
+    vocabulary: Vocabulary
+    item_counts: Int64s
+    keys: pl.Series | None = None
+    notes: tuple[str, ...] = ()
+    ignore_case: bool = False
+
+    def __len__(self) -> int:
+        return len(self.rows)
+
+    def __repr__(self) -> str:
+        return "\n".join([self.summary, *self.notes])
+
+    @property
+    def summary(self) -> str:
+        """The size, in words."""
+        items = int(np.count_nonzero(self.item_counts))
+        return f"{counted(len(self), 'basket')}, {counted(items, 'item')}"
+
+    @property
+    def items(self) -> pl.Series:
+        """The items that occur, in rising order."""
+        return self.vocabulary.names.filter(self.item_counts > 0)
+
+    @property
+    def ids(self) -> pl.Series:
+        """The key of each basket, or else its position from 0."""
+        return pl.int_range(len(self), eager=True).rename("row") if self.keys is None else self.keys
+
+    @cached_property
+    def longest(self) -> int:
+        """The size of the largest basket."""
+        return int(self.rows.lengths.max(initial=0))
+
+    @cached_property
+    def occurrences(self) -> Ragged:
+        """For each code, the positions of the baskets that hold it."""
+        from scipy.sparse import csr_array
+
+        rows = (np.ones(len(self.rows.values), bool), self.rows.values, self.rows.offsets)
+        columns = csr_array(rows, shape=(len(self), len(self.vocabulary))).tocsc()
+        return Ragged(int64s(columns.indptr), int32s(columns.indices))
+
+    def to_polars(self) -> pl.DataFrame:
+        """Return a row for each basket: its id and its `items`."""
+        codes = self.rows.with_values(self.rows.values.astype(self.vocabulary.code_type))
+        ids = self.ids.rename("basket") if self.ids.name == "items" else self.ids
+        return pl.DataFrame([ids, self.vocabulary.decode(codes).rename("items")])
+
+    def profile(self) -> Profile:
+        """Describe the baskets, and the thresholds that are worth trying."""
+        return Profile.of(self.rows.lengths, self.vocabulary.names, self.item_counts, self.notes)
+
+    def match(self, items: pl.Series) -> Array:
+        """Return the code here of each item, or `UNKNOWN`."""
+        if not (self.ignore_case and self.vocabulary.is_text):
+            return self.vocabulary.codes_of(items)
+        folded = self.vocabulary.names.str.to_lowercase()
+        wanted = items.cast(pl.String).str.to_lowercase()
+        return wanted.replace_strict(folded, np.arange(len(folded)), default=UNKNOWN).to_numpy()
+
+    def codes_of(self, items: Any, option: str) -> Array:
+        """Return the distinct codes of one item or several, which must all occur."""
+        is_one = isinstance(items, str | Integral) or not isinstance(items, Iterable)
+        given = [items] if is_one else list(items)
+        codes = self.match(pl.Series([str(item).strip() for item in given], dtype=pl.String))
+        for item, code in zip(given, codes, strict=True):
+            if code == UNKNOWN or not self.item_counts[code]:
+                raise OptionError(
+                    f"`{option}=` names {quoted(item)}, which is in no basket. "
+                    f"{near_matches(item, self.items)}"
+                )
+        return np.unique(codes)

@@ -1,0 +1,6 @@
+"""Generated baskets, for examples, tests and benchmarks."""
+
+from patmine.datasets.grocery import groceries
+from patmine.datasets.quest import agrawal_srikant
+
+__all__ = ["agrawal_srikant", "groceries"]

@@ -1,0 +1,1 @@
+"""Readers: from files and objects, as people have them, to encoded data."""

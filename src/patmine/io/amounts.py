@@ -1,0 +1,39 @@
+"""Whether a cell says that an item is there: a tick, a Boolean or a quantity, as people type it."""
+
+import numpy as np
+import polars as pl
+
+from patmine.core.arrays import Array
+from patmine.io.encode import plain_values, trimmed
+
+NEGATIVE, ZERO, POSITIVE, MISSING, UNREADABLE = range(-1, 4)
+
+_WORDS = {
+    **dict.fromkeys(["true", "t", "yes", "y", "x", "wahr", "vrai", "verdadero", "✓"], POSITIVE),
+    **dict.fromkeys(["false", "f", "no", "n", "-", "falsch", "faux", "falso"], ZERO),
+    **dict.fromkeys(["", "na", "n/a", "#n/a", "nan", "null", "none", "?", "\\n"], MISSING),
+}
+# Only the sign matters, so it makes no difference which mark is the decimal one.
+_NUMBER = r"^[-−–+(]? ?[.,]?\d[\d.,'’\s]*(e[-+]?\d+)?[-)]?$"  # noqa: RUF001
+_NEGATIVE = r"^[-−–(]|-$"  # noqa: RUF001
+
+
+def signs_of(column: pl.Series) -> Array:
+    """Return `NEGATIVE`, `ZERO`, `POSITIVE`, `MISSING` or `UNREADABLE` for each cell."""
+    if column.dtype.is_nested():
+        return np.full(len(column), UNREADABLE, np.int8)
+    if column.dtype == pl.Boolean or column.dtype.is_numeric():
+        signs = column.cast(pl.Float64).fill_nan(None).sign().cast(pl.Int8)
+        return signs.fill_null(MISSING).to_numpy()
+    cells = plain_values(column).cast(pl.String).fill_null("")
+    spellings = cells.unique()
+    text = pl.lit(trimmed(spellings).str.to_lowercase().str.strip_prefix("'").fill_null(""))
+    of_number = (
+        pl.when(~text.str.contains(_NUMBER))
+        .then(UNREADABLE)
+        .when(~text.str.contains(r"^[^e]*[1-9]"))
+        .then(ZERO)
+        .otherwise(pl.when(text.str.contains(_NEGATIVE)).then(NEGATIVE).otherwise(POSITIVE))
+    )
+    signs = pl.select(text.replace_strict(_WORDS, default=of_number, return_dtype=pl.Int8))
+    return signs.to_series().to_numpy()[cells.cast(pl.Enum(spellings)).to_physical().to_numpy()]

@@ -1,0 +1,96 @@
+"""A table from any source, and what its column names suggest."""
+
+import re
+from collections import Counter
+from collections.abc import Callable, Sequence
+from dataclasses import dataclass
+
+import polars as pl
+
+from patmine.core.arrays import Array
+from patmine.core.errors import InputError, near_matches, quoted
+from patmine.io.reading import Column
+
+_KEY_NAME = re.compile(
+    r"(basket|order|invoice|transaction|trans|txn|tx|receipt|ticket|bill|cart|session|visit)"
+    r"(id|no|nr|num|number|key)?|t?id|index|unnamed0?|"
+)
+_ITEM_NAME = re.compile(
+    r"(item|product|article|sku|stock)(id|no|nr|num|number|code|name|description)?|description"
+)
+_LIST_NAME = re.compile(r"items|products|articles|skus|(item|product)list|baskets?|transactions?")
+_NUMBERED_NAME = re.compile(r"(item|product|article|column|col|field|v|x)?(\d+)")
+
+
+@dataclass(frozen=True, eq=False)
+class Columns:
+    """Named columns that are converted only when asked for.
+
+    Attributes
+    ----------
+    load
+        Returns the columns at some positions, and the number of each row in the user's terms.
+    is_text
+        Whether every cell is text because the file has no types.
+    index
+        Ids of the rows that are not in a column, as pandas has.
+    """
+
+    names: list[str]
+    load: Callable[[Sequence[int]], tuple[list[pl.Series], Array]]
+    is_text: bool = False
+    index: pl.Series | None = None
+
+    def __post_init__(self) -> None:
+        for name, uses in Counter(name.strip() for name in self.names).items():
+            if name and uses > 1:
+                raise InputError(f"{uses} columns are named {quoted(name)}. Rename all but one.")
+
+    def position(self, column: Column) -> int:
+        """Find a column by its name, in any letter case, or by its number from 1."""
+        if (position := find_name(self.names, column)) is not None:
+            return position
+        if isinstance(column, int) or column.isdecimal():
+            if 1 <= int(column) <= len(self.names):
+                return int(column) - 1
+            raise InputError(f"There is no column {column}: they are 1 to {len(self.names)}.")
+        raise InputError(f"There is no column {quoted(column)}. {near_matches(column, self.names)}")
+
+
+def find_name(names: Sequence[str], column: Column) -> int | None:
+    """Return the position of the name that is `column`, or else the only one that is like it."""
+    for simplify in (str.strip, lambda name: name.strip().casefold(), _bare):
+        wanted = simplify(str(column))
+        matches = [i for i, name in enumerate(names) if simplify(name) == wanted]
+        if len(matches) == 1 and wanted:
+            return matches[0]
+    return None
+
+
+def is_key_name(name: str) -> bool:
+    """Whether a column of this name usually identifies baskets."""
+    return bool(_KEY_NAME.fullmatch(_bare(name))) and bool(_bare(name) or not name.strip())
+
+
+def is_item_name(name: str) -> bool:
+    """Whether a column of this name usually holds one item."""
+    return bool(_ITEM_NAME.fullmatch(_bare(name)))
+
+
+def is_list_name(name: str) -> bool:
+    """Whether a column of this name usually holds several items."""
+    return bool(_LIST_NAME.fullmatch(_bare(name)))
+
+
+def are_numbered(names: Sequence[str]) -> bool:
+    """Whether the names only count the columns, as ``Item 1``, ``Item 2`` or ``0``, ``1`` do."""
+    matches = [_NUMBERED_NAME.fullmatch(_bare(name)) for name in names]
+    numbers = [(match[1], int(match[2][:18])) for match in matches if match]
+    if len(numbers) < max(len(names), 2) or numbers[0][1] > 1:
+        return False
+    stem, first = numbers[0]
+    return numbers == [(stem, first + i) for i in range(len(names))]
+
+
+def _bare(name: str) -> str:
+    return re.sub(r"[\W_]+", "", name.casefold())

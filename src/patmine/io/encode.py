@@ -1,0 +1,186 @@
+"""The last step of every reader: clean the item names, and encode the baskets."""
+
+from __future__ import annotations
+
+from dataclasses import dataclass
+
+import numpy as np
+import polars as pl
+
+from patmine.core.arrays import Array, Int32s, Int64s, int32s
+from patmine.core.errors import InputError, counted, listed
+from patmine.core.kernel import kernel
+from patmine.core.limits import MOST_ENTRIES, MOST_ITEMS, check_limit
+from patmine.core.ragged import Ragged
+from patmine.core.run import Run
+from patmine.core.sorting import DIGITS, sort_pairs
+from patmine.data.baskets import Baskets
+from patmine.data.vocabulary import UNKNOWN, Vocabulary, exact_integers
+from patmine.io.reading import Reading
+
+_PIECE = 1 << 21
+
+
+@dataclass(frozen=True, eq=False)
+class RawBaskets:
+    """Baskets before cleaning. `rows` holds positions in `names`, or `UNKNOWN` for a blank.
+
+    Attributes
+    ----------
+    is_text
+        Whether they came from text, where the file does not say that 7 is an integer.
+    labels
+        The name to show for each of `names`, and the lines that gave it, as a frame.
+    """
+
+    rows: Ragged
+    names: pl.Series
+    keys: pl.Series | None = None
+    is_text: bool = False
+    labels: pl.DataFrame | None = None
+
+    @classmethod
+    def of(cls, lengths: Array, items: pl.Series, *, is_text: bool = False) -> RawBaskets:
+        """Make baskets of the given lengths from all their items in a row."""
+        items = plain_values(items)
+        vocabulary = vocabulary_of(items.drop_nulls())
+        return cls(
+            Ragged.from_lengths(lengths, vocabulary.codes_of(items)),
+            vocabulary.names,
+            None,
+            is_text,
+        )
+
+
+def vocabulary_of(items: pl.Series) -> Vocabulary:
+    """Make a vocabulary, within the limit on items."""
+    distinct = items.unique()
+    check_limit(len(distinct), MOST_ITEMS, "different items")
+    return Vocabulary.of(distinct)
+
+
+def plain_values(values: pl.Series) -> pl.Series:
+    """Turn a column of any simple type into integers, if it holds whole numbers, or into text."""
+    if values.dtype.is_nested() or values.dtype == pl.Object:
+        raise InputError(f"{values.name!r} holds nested values, where one name or number belongs.")
+    if values.dtype.is_float():
+        values = values.fill_nan(None)
+    if values.dtype.is_numeric():
+        integers = values.cast(pl.Int64, strict=False)
+        if integers.null_count() == values.null_count() and (integers == values).all():
+            return values if values.dtype.is_integer() else integers
+    try:
+        return values.cast(pl.String)
+    except pl.exceptions.PolarsError:
+        raise InputError(f"{values.name!r} holds {values.dtype} values, not names.") from None
+
+
+def trimmed(texts: pl.Series) -> pl.Series:
+    """Remove the space around texts, visible or not. What is then empty is null."""
+    texts = texts.str.strip_chars(" \t\n\r\v\f\xa0\u2007\u2009\u200b\u202f\u3000\ufeff")
+    return texts.set((texts == "").fill_null(False), None)
+
+
+def as_integers_if_all(texts: pl.Series) -> pl.Series:
+    """Read texts as integers if all are. pandas writes 7 as ``7.0`` in a column with gaps."""
+    numbers = exact_integers(texts.str.strip_suffix(".0"))
+    return numbers if numbers.null_count() == texts.null_count() else texts
+
+
+def encode(raw: RawBaskets, reading: Reading) -> Baskets:
+    """Trim and merge the names, sort each basket, and drop its blanks and repeats."""
+    check_limit(len(raw.rows) + len(raw.rows.values), MOST_ENTRIES, "baskets and items in them")
+    names = raw.names
+    if names.dtype == pl.String:
+        names = _one_spelling(trimmed(names).str.normalize("NFC"), raw.rows, reading)
+        names = as_integers_if_all(names) if raw.is_text else names
+    if raw.labels is not None:
+        names = _labelled(names, raw.labels, reading)
+    vocabulary = vocabulary_of(names.drop_nulls())
+    codes = int32s(np.append(vocabulary.codes_of(names), UNKNOWN))
+
+    def tidy(rows: slice) -> tuple[Ragged, Int64s, int]:
+        offsets, values = raw.rows.take(rows).for_kernel()
+        tidied = Ragged(np.zeros_like(offsets), np.empty_like(values))
+        counts = np.zeros(len(vocabulary), np.int64)
+        scratch = np.empty(2 * int(np.diff(offsets).max(initial=0)) + DIGITS, np.int64)
+        repeats = _tidy(offsets, values, codes, tidied.offsets, tidied.values, counts, scratch)
+        return tidied.take(slice(None)), counts, repeats
+
+    pieces = raw.rows.pieces(max(_PIECE, 8 * len(vocabulary))) or [slice(0)]
+    parts, counts, repeats = zip(*Run(progress=False).map(tidy, pieces), strict=True)
+    rows = Ragged.concatenate(parts)
+    if sum(repeats):
+        reading.notes.append(f"Ignored {counted(sum(repeats), 'repeat of an item in a basket')}.")
+    if empty := int(np.count_nonzero(rows.lengths == 0)):
+        reading.notes.append(f"Kept {counted(empty, 'empty basket')}.")
+    notes = tuple(reading.notes)
+    return Baskets(rows, vocabulary, np.sum(counts, axis=0), raw.keys, notes, reading.ignore_case)
+
+
+def _one_spelling(names: pl.Series, rows: Ragged, reading: Reading) -> pl.Series:
+    """Merge names that differ in case only, under the commonest spelling, or else report them."""
+    frame = pl.DataFrame({"name": names, "folded": names.str.to_lowercase()})
+    if frame["name"].n_unique() == frame["folded"].n_unique():
+        return names
+    if reading.ignore_case:
+        frame = frame.with_columns(uses=np.bincount(rows.values + 1, minlength=len(names) + 1)[1:])
+        frame = frame.with_columns(pl.col("uses").sum().over("name"))
+        commonest = pl.col("name").sort_by(-pl.col("uses"), "name").first().over("folded")
+        return frame.select(commonest).to_series()
+    groups = frame.unique().group_by("folded").agg(pl.col("name").sort()).sort("folded")["name"]
+    groups = groups.filter(groups.list.len() > 1)
+    others = f", as do {counted(len(groups) - 1, 'other group')}" if len(groups) > 1 else ""
+    reading.notes.append(
+        f"{listed(groups[0])} differ only in letter case and stay apart{others}. "
+        "`ignore_case=True` merges them."
+    )
+    return names
+
+
+def _labelled(codes: pl.Series, labels: pl.DataFrame, reading: Reading) -> pl.Series:
+    """Name each code by its commonest label. Codes that would share a name keep their code too."""
+    code, label = pl.col("code"), pl.col("label")
+    codes = codes.cast(pl.String)
+    labels = labels.with_columns(code=codes.gather(labels["position"])).drop_nulls()
+    votes = labels.group_by(code, label).agg(pl.col("lines").sum())
+    chosen = votes.sort(-pl.col("lines").cast(pl.Int64), label).unique("code", keep="first")
+    table = codes.drop_nulls().unique().to_frame("code").join(chosen, on="code", how="left")
+    table = table.with_columns(label.fill_null(code))
+    shared = table["label"].is_duplicated().sum()
+    while table["label"].is_duplicated().any():
+        with_code = pl.when(label.is_duplicated()).then(label + " (" + code + ")")
+        table = table.with_columns(with_code.otherwise(label).alias("label"))
+    if shared:
+        reading.notes.append(f"{shared:,} codes share a label, so their names include the code.")
+    return codes.replace_strict(table["code"], table["label"], default=None, return_dtype=pl.String)
+
+
+@kernel
+def _tidy(
+    offsets: Int64s,
+    positions: Int32s,
+    codes: Int32s,
+    ends: Int64s,
+    out: Int32s,
+    counts: Int64s,
+    scratch: Int64s,
+) -> int:
+    spare = scratch[(len(scratch) - DIGITS) // 2 :]
+    written = repeats = 0
+    for row in range(len(offsets) - 1):
+        length = 0
+        for entry in range(offsets[row], offsets[row + 1]):
+            code = codes[positions[entry]]
+            scratch[length] = code << 32
+            length += code != UNKNOWN
+        sort_pairs(scratch, length, spare)
+        for i in range(length):
+            if i and scratch[i] == scratch[i - 1]:
+                repeats += 1
+            else:
+                code = out[written] = scratch[i] >> 32
+                counts[code] += 1
+                written += 1
+        ends[row + 1] = written
+    return repeats

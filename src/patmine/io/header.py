@@ -1,0 +1,136 @@
+"""Finding the header in the first rows of a text, or deciding that every row is a basket."""
+
+from collections import Counter
+from itertools import chain, pairwise
+
+import numpy as np
+import polars as pl
+
+from patmine.core.errors import InputError, quoted
+from patmine.io.amounts import UNREADABLE, signs_of
+from patmine.io.columns import are_numbered, find_name, is_item_name, is_key_name, is_list_name
+from patmine.io.reading import Reading
+
+Row = list[str]
+
+_MOST_TITLE_ROWS = 30
+_TICKS = {"0", "1", "0.0", "1.0", "true", "false", ""}
+
+
+def find_header(rows: list[Row], reading: Reading) -> int | None:
+    """Return the position of the header among rows that are not blank, if there is one."""
+    if reading.header is False or not rows:
+        return None
+    likeliest = _first_full_row(rows)
+    named = [c for c in reading.columns if isinstance(c, str) and not c.isdecimal()]
+    if named:
+        matches = [
+            sum(find_name(row, name) is not None or name in row for name in named)
+            for row in rows[:_MOST_TITLE_ROWS]
+        ]
+        is_title = [i < likeliest and count < len(named) for i, count in enumerate(matches)]
+        best = max(range(len(matches)), key=lambda i: (matches[i], not is_title[i], i == likeliest))
+        return best if matches[best] else likeliest
+    if reading.header:
+        return likeliest if reading.skip_rows is None else 0
+    for position in dict.fromkeys([likeliest, 0]):
+        if _is_header(rows[position], rows[position + 1 :], reading):
+            return position
+    if reading.layout != "ragged" and _is_unlike(rows[likeliest], rows[likeliest + 1 :]):
+        return likeliest
+    return None
+
+
+def are_ticks(rows: list[Row]) -> bool:
+    """Whether rows of one width hold only 0 and 1, or true and false, with repeats in a row."""
+    cells = {cell.lower() for cell in chain(*rows)}
+    repeats = any(len(set(filled := [*filter(None, row)])) < len(filled) for row in rows)
+    return cells <= _TICKS and repeats and len({len(row) for row in rows}) == 1
+
+
+def check_all_are_baskets(lines: list[int], rows: list[Row]) -> None:
+    """Refuse rows with no header that may as well be something other than baskets."""
+    rows = [[cell for cell in row if cell] for row in rows]
+    uses = Counter(chain(*rows))
+    firsts = [row[0] for row in rows]
+    others = set(chain(*(row[1:] for row in rows)))
+    choices = 'If every cell is an item, use `format="ragged"`.'
+    if (
+        len(rows) >= 4
+        and others.isdisjoint(firsts)
+        and len(others) < sum(uses.values()) - len(rows)
+    ):
+        runs = 1 + sum(left != right for left, right in pairwise(firsts))
+        has_digits = all(any(map(str.isdecimal, first)) for first in firsts)
+        if has_digits and len(set(firsts)) == len(rows):
+            raise InputError(
+                f"The first column looks like ids. If it is, use `basket=1`. {choices}"
+            )
+        is_mixed = has_digits and not any(map(str.isdecimal, others))
+        if {len(row) for row in rows} == {2} and (runs == len(set(firsts)) or is_mixed):
+            raise InputError(
+                "The rows look like pairs of a basket and an item, with no header. If they are, "
+                f"use `basket=1` and `item=2`. {choices}"
+            )
+    gaps = [i for i, (above, below) in enumerate(pairwise(lines), 1) if below > above + 1]
+    top = rows[: gaps[0]] if len(gaps) == 1 and gaps[0] <= 5 else rows[:1]
+    is_apart = len(gaps) == 1 and gaps[0] == len(top) < len(rows) / 2
+    if (is_apart or top[0][0].startswith("# ")) and all(uses[cell] == 1 for cell in chain(*top)):
+        raise InputError(
+            f"The file starts with {quoted(top[0][0])}, which may be a title. If it is, use "
+            f"`skip_rows={lines[len(top) - 1]}`. {choices}"
+        )
+
+
+def _first_full_row(rows: list[Row]) -> int:
+    """Pass the rows that are too narrow to head those below them."""
+    filled = [sum(map(bool, row)) for row in rows]
+    usual = float(np.median(filled[-max(len(rows) // 2, 1) :]))
+    for position, row in enumerate(rows[: min(_MOST_TITLE_ROWS, len(rows) - 1)]):
+        is_caption = row[0].startswith("# ") or (row[0].endswith(":") and filled[position] <= 2)
+        if filled[position] >= max(usual, min(max(filled), 2)) and not is_caption:
+            return position
+    return 0
+
+
+def _is_header(row: Row, below: list[Row], reading: Reading) -> bool:
+    """Whether a row names columns, by its words or by standing over nothing but amounts."""
+    below = [other for other in below if other != row]
+    names = [name for name in row if name]
+    cells = set(chain(*below))
+    if any(any(other[len(row) :]) for other in below) and len(names) > 1:
+        return False
+    is_new = cells.isdisjoint(names)
+    numbered = names[1:] if is_key_name(names[0]) or is_list_name(names[0]) else names
+    if are_numbered(numbered) and (is_new or not numbered[0].isdecimal()):
+        return True
+    if len(names) == 1 and len(row) > 1 or max(map(len, below), default=0) > len(row):
+        return is_new and is_list_name(names[0])
+    has_one_width = all(len(other) == len(row) for other in below)
+    known = sum(is_key_name(n) or is_item_name(n) or is_list_name(n) for n in names)
+    if is_new and below and known >= (1 if has_one_width else 2):
+        return True
+    if reading.layout == "ragged" or not below:
+        return False
+    # An id may stand before the amounts.
+    amounts = pl.Series(
+        list(set(chain(*(other[len(row) > 2 :] for other in below)))), dtype=pl.String
+    )
+    if (signs_of(pl.Series(names)) != UNREADABLE).all():
+        return not are_ticks([row]) and not set(row) <= _TICKS and are_ticks(below)
+    is_single_letters = not amounts.str.contains(r"\d|..").any()
+    are_amounts = UNREADABLE not in signs_of(amounts) and (has_one_width or not is_single_letters)
+    return is_new and are_amounts and len(names) > 1 - has_one_width
+
+
+def _is_unlike(row: Row, below: list[Row]) -> bool:
+    """Whether a row of new words stands over columns, as only a header would."""
+    if len(below) < 3 or len(row) < 2 or any(len(other) != len(row) for other in below):
+        return False
+    uses = Counter(filter(None, chain(*below)))
+    if not all(row[1:]) or not uses.keys().isdisjoint(row) or all(map(str.isdecimal, row)):
+        return False
+    columns = [set(column) - {""} for column in zip(*below, strict=True)]
+    keeps_to_columns = sum(map(len, columns)) == len(uses) < uses.total()
+    chance_of_new = (sum(count == 1 for count in uses.values()) + 1) / (uses.total() + 1)
+    return keeps_to_columns or chance_of_new ** len(row) < 0.001

@@ -1,0 +1,211 @@
+"""Baskets from objects in memory, and from the JSON that becomes such objects."""
+
+import json
+import re
+from collections.abc import Iterable, Iterator, Mapping, Sequence
+from dataclasses import replace
+from itertools import chain, islice
+from typing import Any
+
+import numpy as np
+import polars as pl
+
+from patmine.core.arrays import Array
+from patmine.core.errors import InputError, quoted
+from patmine.io.columns import Columns, is_item_name, is_list_name
+from patmine.io.encode import RawBaskets
+from patmine.io.lists import column_of, read_keyed_lists, read_lists
+from patmine.io.onehot import read_matrix
+from patmine.io.reading import Reading
+from patmine.io.tables import read_table
+
+_SPACE = re.compile(r"\s*")
+
+
+def read_object(data: Any, reading: Reading) -> RawBaskets:
+    """Read a frame, a matrix, a mapping or an iterable."""
+    library = {kind.__module__.partition(".")[0] for kind in type(data).__mro__}
+    if "pandas" in library and hasattr(data, "index"):
+        return _read_pandas(data, reading)
+    if "scipy" in library or (isinstance(data, np.ndarray) and data.dtype.kind in "biuf"):
+        return _read_numbers(data, reading)
+    if "pyarrow" in library and not hasattr(data, "schema"):
+        data = pl.Series(data)
+    if isinstance(data, pl.Series):
+        data = data.struct.unnest() if data.dtype == pl.Struct else _as_cells(data, reading)
+    if isinstance(data, pl.LazyFrame):
+        data = data.collect()
+    if hasattr(data, "__arrow_c_stream__"):
+        return read_table(_polars_columns(data), reading)
+    if isinstance(data, Mapping):
+        return _read_mapping(data, reading)
+    if not isinstance(data, Iterable) or isinstance(data, bytes):
+        raise InputError(f"Cannot read baskets from {quoted(data)}. Give a file, a frame or lists.")
+
+    rows = iter(data)
+    first = list(islice(rows, 1))
+    rows = chain(first, rows)
+    if first and isinstance(first[0], Mapping):
+        return read_table(_record_columns(list(rows)), reading)
+    if reading.columns or reading.layout == "one-hot":
+        # Named tuples and the rows of a database cursor.
+        fields = getattr(first[0], "_fields", None) if first else None
+        records = [dict(zip(fields or range(1, 2**31), _cells(row), strict=False)) for row in rows]
+        return read_table(_record_columns(records), reading)
+    return read_lists(rows)
+
+
+def read_json(text: str, reading: Reading, *, by_lines: bool) -> RawBaskets:
+    """Read one JSON document, or a sequence of them that are each a basket or a record."""
+    documents = _documents(text)
+    first = list(islice(documents, 2))
+    if by_lines or len(first) != 1:
+        return read_object(chain(first, documents), reading)
+    (document,) = first
+    if isinstance(document, dict):
+        # Exports often wrap the data, as in {"exported": "...", "orders": [...]}.
+        lists = {key: value for key, value in document.items() if isinstance(value, list)}
+        if len(lists) == 1 and isinstance(next(chain(*lists.values()), None), list | dict):
+            ((key, document),) = lists.items()
+            reading.notes.append(f"Read the list under {quoted(key)}.")
+    return read_object(document, reading)
+
+
+def _documents(text: str) -> Iterator[Any]:
+    decoder, position = json.JSONDecoder(), 0
+    while (position := _SPACE.match(text, position).end()) < len(text):  # type: ignore[union-attr]
+        try:
+            document, position = decoder.raw_decode(text, position)
+        except (ValueError, RecursionError) as error:
+            raise InputError(f"The file is not valid JSON: {error}.") from None
+        yield document
+
+
+def _cells(row: Any) -> Iterable[Any]:
+    if isinstance(row, str) or not isinstance(row, Iterable):
+        raise InputError(f"A row is {quoted(row)}, which has no columns.")
+    return row
+
+
+def _as_cells(series: pl.Series, reading: Reading) -> pl.DataFrame:
+    if not series.dtype.is_nested() and not reading.item_separator:
+        raise InputError(
+            "Each basket is a single value, not a list of items. Give lists, or say what divides "
+            "the text with `item_separator=`."
+        )
+    return series.rename("items").to_frame()
+
+
+def _polars_columns(data: Any) -> Columns:
+    names = list(data.schema.names) if hasattr(data, "num_rows") else None
+    if names is not None:
+        Columns(names, lambda _: ([], np.empty(0)))  # Polars would refuse a repeat in its own words
+    frame = data if isinstance(data, pl.DataFrame) else pl.DataFrame(data)
+
+    def load(positions: Sequence[int]) -> tuple[list[pl.Series], Array]:
+        columns = [frame.to_series(position) for position in positions]
+        columns = [column_of(c.name, c.to_list()) if c.dtype == pl.Object else c for c in columns]
+        return columns, np.arange(len(frame))
+
+    return Columns(frame.columns, load)
+
+
+def _record_columns(records: list[Any]) -> Columns:
+    for position, record in enumerate(records):
+        if not isinstance(record, Mapping):
+            raise InputError(f"Record {position} is {quoted(record)}, unlike those before it.")
+    fields = list(dict.fromkeys(chain.from_iterable(records)))
+
+    def load(positions: Sequence[int]) -> tuple[list[pl.Series], Array]:
+        wanted = [fields[position] for position in positions]
+        columns = [column_of(str(f), [record.get(f) for record in records]) for f in wanted]
+        return columns, np.arange(len(records))
+
+    return Columns([str(field) for field in fields], load)
+
+
+def _read_mapping(data: Mapping[Any, Any], reading: Reading) -> RawBaskets:
+    """Read a mapping of column names to columns, or of basket ids to items."""
+    head = list(islice(data.items(), 50))
+    is_table = bool(reading.columns or reading.layout in ("long", "cell", "one-hot"))
+    is_table |= any(is_item_name(str(name)) or is_list_name(str(name)) for name, _ in head)
+    # No basket repeats an item as often as a column of ticks does.
+    is_table |= bool(head) and all(
+        isinstance(v, list | tuple | np.ndarray) and len(v) > 2 and all(map(_is_tick, v[:50]))
+        for _, v in head
+    )
+    if not is_table:
+        return read_keyed_lists(data)
+    columns = [column_of(str(name), list(_cells(values))) for name, values in data.items()]
+    if len({len(column) for column in columns}) > 1:
+        raise InputError("The columns differ in length.")
+    height = len(columns[0]) if columns else 0
+    table = Columns(
+        [column.name for column in columns],
+        lambda positions: ([columns[position] for position in positions], np.arange(height)),
+    )
+    return read_table(table, reading)
+
+
+def _is_tick(value: Any) -> bool:
+    return value is None or (
+        isinstance(value, int | float | np.number | np.bool_) and not value > 1
+    )
+
+
+def _read_numbers(matrix: Any, reading: Reading) -> RawBaskets:
+    if getattr(matrix, "ndim", 0) != 2:
+        raise InputError("An array of baskets has two dimensions, with a row for each basket.")
+    is_dense = isinstance(matrix, np.ndarray)
+    if is_dense and (reading.columns or reading.layout == "ragged"):
+        return read_object(matrix.tolist(), reading)
+    reading.expect_no_columns("a sparse matrix")
+    if is_dense and not reading.layout and matrix.size and matrix.max() > 1:
+        if np.count_nonzero(matrix == 0, axis=1).max() < min(2, matrix.shape[1] - 1):
+            raise InputError(
+                'The numbers may be items or quantities. Use `format="ragged"` if each is an item, '
+                'or `format="one-hot"` if each column is.'
+            )
+    if is_dense:
+        matrix = np.ma.filled(matrix.astype(float), np.nan) if np.ma.isMA(matrix) else matrix
+        matrix = matrix.astype(np.float32) if matrix.dtype == np.float16 else matrix
+    return read_matrix(matrix, None, reading)
+
+
+def _read_pandas(data: Any, reading: Reading) -> RawBaskets:
+    import pandas as pd
+
+    index = data.index.to_frame(index=False)
+    keys = [_from_pandas(str(name or "basket"), column) for name, column in index.items()]
+    key = (
+        keys[0]
+        if len(keys) == 1
+        else pl.DataFrame({str(i): k for i, k in enumerate(keys)}).to_struct("basket")
+    )
+    if isinstance(data, pd.Series):
+        frame = _as_cells(_from_pandas("items", data), reading)
+        return read_table(replace(_polars_columns(frame), index=key), reading)
+    if any(name in index.columns and name not in data.columns for name in reading.columns):
+        data = data.reset_index()
+
+    def load(positions: Sequence[int]) -> tuple[list[pl.Series], Array]:
+        columns = [_from_pandas(table.names[i], data.iloc[:, i]) for i in positions]
+        return columns, np.arange(len(data))
+
+    table = Columns([str(name) for name in data.columns], load, index=key)
+    dtypes = set(data.dtypes)
+    is_sparse = all(isinstance(t, pd.SparseDtype) and t.fill_value == 0 for t in dtypes)
+    if dtypes and not reading.columns and (is_sparse or dtypes == {np.dtype(bool)}):
+        matrix = data.sparse.to_coo() if is_sparse else data.to_numpy()
+        return replace(
+            read_matrix(matrix, column_of("item", list(data.columns)), reading), keys=key
+        )
+    return read_table(table, reading)
+
+
+def _from_pandas(name: str, column: Any) -> pl.Series:
+    if hasattr(column, "sparse"):
+        column = column.sparse.to_dense()
+    if column.dtype == object or column.dtype.name.startswith(("period", "interval", "complex")):
+        return column_of(name, column.tolist())
+    return pl.Series(name, column)

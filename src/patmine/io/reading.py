@@ -1,0 +1,46 @@
+"""One call to a reader: what the user asked for, and what to tell them."""
+
+from dataclasses import dataclass, field
+
+from patmine.core.errors import InputError, counted
+
+LAYOUTS = ("spmf", "ragged", "long", "cell", "one-hot")
+FILE_TYPES = ("csv", "tsv", "parquet", "json", "jsonl", "excel")
+
+Column = str | int
+
+
+@dataclass
+class Reading:
+    """The checked options of `read_baskets`, which documents them, and the notes so far."""
+
+    layout: str | None = None
+    file_type: str | None = None
+    basket: tuple[Column, ...] = ()
+    item: Column | None = None
+    label: Column | None = None
+    quantity: Column | None = None
+    missing_is_absent: bool = False
+    ignore_case: bool = False
+    separator: str | None = None
+    item_separator: str | None = None
+    header: bool | None = None
+    skip_rows: int | None = None
+    sheet: str | int | None = None
+    encoding: str | None = None
+    notes: list[str] = field(default_factory=list)
+
+    @property
+    def columns(self) -> list[Column]:
+        """The columns that the user named."""
+        return [c for c in (*self.basket, self.item, self.label, self.quantity) if c is not None]
+
+    def set_aside(self, count: int, what: str) -> None:
+        """Report input that is not mined, if there is some."""
+        if count:
+            self.notes.append(f"Set aside {counted(count, what)}.")
+
+    def expect_no_columns(self, what: str) -> None:
+        """Refuse the options for tables, on input that has no columns."""
+        if self.columns or self.layout in ("long", "cell"):
+            raise InputError(f"This is {what}, with no columns for `basket=` or `item=` to name.")

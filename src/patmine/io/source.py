@@ -1,0 +1,81 @@
+"""From a path or a stream to bytes, and from bytes to text."""
+
+import gzip
+import io
+import sys
+import zlib
+from contextlib import nullcontext
+from pathlib import Path
+from typing import Any, NamedTuple
+
+from patmine.core.errors import InputError, near_matches, quoted
+from patmine.core.limits import MOST_FILE_BYTES, check_limit
+
+_CHUNK = 1 << 24
+
+
+class Source(NamedTuple):
+    """A file's content, unzipped, and its suffix in lower case, without ``.gz``."""
+
+    content: bytes | str
+    suffix: str
+
+
+def read_source(source: Any) -> Source:
+    """Read a path, an open file, or standard input for ``"-"``."""
+    is_open = hasattr(source, "read")
+    name = str(getattr(source, "name", "") if is_open else source)
+    try:
+        if is_open or name == "-":
+            opened: Any = nullcontext(source if is_open else sys.stdin.buffer)
+        else:
+            check_limit(Path(name).expanduser().stat().st_size, MOST_FILE_BYTES, "bytes")
+            opened = Path(name).expanduser().open("rb")  # noqa: SIM115
+        with opened as file:
+            content = _read_all(file)
+        if content[:2] == b"\x1f\x8b":
+            content = _read_all(gzip.GzipFile(fileobj=io.BytesIO(content)))
+    except (EOFError, zlib.error, gzip.BadGzipFile):
+        raise InputError(f"{quoted(name)} is a damaged or cut-off gzip file.") from None
+    except InputError:
+        raise
+    except (OSError, ValueError) as error:
+        cause = getattr(error, "strerror", None) or error
+        raise InputError(
+            f"Cannot read {quoted(name)}: {cause}. {_hint(name, error)}".strip()
+        ) from None
+    return Source(content, Path(name.lower().removesuffix(".gz")).suffix)
+
+
+def decode(content: bytes | str, encoding: str | None) -> str:
+    """Return the text, with no byte-order mark and with plain line ends."""
+    if isinstance(content, bytes):
+        from charset_normalizer import from_bytes
+
+        encodings = [encoding] if encoding else ["utf_8", "utf_16", "cp1252"]
+        # Item codes look like noise, so no text is refused for being unlike a language.
+        match = from_bytes(content, cp_isolation=encodings, threshold=1, steps=1).best()
+        content = "\0" if match is None else str(match)
+    if "\0" in content:
+        raise InputError(
+            f"The file is not text in {encoding or 'UTF-8, UTF-16 or Windows-1252'}, nor Parquet "
+            "or Excel. If it is text, name its `encoding=`."
+        )
+    return content.lstrip("\ufeff").rstrip("\x1a").replace("\r\n", "\n").replace("\r", "\n")
+
+
+def _read_all(file: Any) -> Any:
+    chunks, size = [file.read(_CHUNK)], 0
+    while chunks[-1]:
+        size += len(chunks[-1])
+        check_limit(size, MOST_FILE_BYTES, "bytes")
+        chunks.append(file.read(_CHUNK))
+    return chunks[0][:0].join(chunks)
+
+
+def _hint(name: str, error: Exception) -> str:
+    folder = Path(name).parent
+    if not isinstance(error, FileNotFoundError) or not folder.is_dir():
+        return ""
+    hint = near_matches(Path(name).name, (path.name for path in folder.glob("*")))
+    return hint if hint.startswith("Did") else ""

@@ -1,0 +1,65 @@
+"""FIMI and SPMF text: a basket on each line, with spaces between the items."""
+
+from dataclasses import replace
+
+import polars as pl
+
+from patmine.core.errors import InputError, quoted
+from patmine.io.delimited import line_batches, split_lines
+from patmine.io.encode import RawBaskets
+from patmine.io.reading import Reading
+
+_COMMENT = r"^\s*(?:[#%](?:\s|$|[#%])|@[A-Z_]+(?:=|\s|$))"
+_UTILITY = r"^([\d ]+):-?[\d.]+:[-\d. ]+$"
+
+
+def read_spmf(text: str, reading: Reading) -> RawBaskets:
+    """Read the lines, with the names that ``@ITEM=1=tea`` lines give."""
+    reading.expect_no_columns("text with spaces between its items")
+    reading.notes.append("Read a basket on each line, with spaces between the items.")
+    has_comments = any(mark in text for mark in "#%@")
+    is_numeric = pl.Series(text[:100_000].split("\n")).str.contains(r"^\s*\d+( +\d+)*\s*$").mean()
+    comment = r"^\s*[#%@]" if is_numeric or "@ITEM=" in text else _COMMENT
+    names: dict[str, str] = {}
+    comments = 0
+
+    def baskets_of(lines: pl.Series) -> pl.Series:
+        nonlocal comments
+        if has_comments:
+            is_comment = lines.str.contains(comment)
+            named = lines.filter(is_comment).str.extract_groups(r"^\s*@ITEM=([^=]+)=(.*)")
+            names.update(named.struct.unnest().drop_nulls().iter_rows())
+            comments += int((is_comment & ~lines.str.contains(r"^\s*@")).sum())
+            lines = lines.filter(~is_comment)
+        if ":" in text:
+            lines = lines.str.replace(_UTILITY, "$1")
+        return lines.str.replace_all(r"[\t\xa0]", " ") if "\t" in text or "\xa0" in text else lines
+
+    raw = split_lines(map(baskets_of, line_batches(text)), " ")
+    reading.set_aside(comments, "comment")
+    tokens = raw.names
+    if "-2" in tokens and "-1" in tokens:
+        raise InputError("The lines hold -1 and -2, so this is SPMF's format for sequences.")
+    if "#SUP:" in tokens:
+        raise InputError("The lines hold '#SUP:', so these are mined patterns, not baskets.")
+    _check_no_title(raw, reading)
+    if not names:
+        return raw
+    if twice := [
+        name for name, uses in pl.Series(names.values()).value_counts().rows() if uses > 1
+    ]:
+        raise InputError(f"Two @ITEM lines give the name {quoted(min(twice))}.")
+    return replace(raw, names=tokens.replace(names), is_text=False)
+
+
+def _check_no_title(raw: RawBaskets, reading: Reading) -> None:
+    """Refuse numbers under a few lines of words, which are more likely a title than a basket."""
+    is_word = raw.names.str.contains(r"\D").to_numpy()
+    head = raw.rows.take(slice(1000))
+    wordy = head.with_values(is_word[head.values]).sums().nonzero()[0]
+    is_title = 0 < len(wordy) == wordy[-1] + 1 <= min(5, len(head) // 3)
+    if is_title and not reading.layout and reading.skip_rows is None:
+        raise InputError(
+            "The first lines hold words, and the rest numbers. If they are a title, use "
+            '`skip_rows=` with their number. If they are baskets, use `format="spmf"`.'
+        )

@@ -1,0 +1,133 @@
+"""Baskets from a text file or a sheet: choosing how to read it."""
+
+import io
+import re
+import zipfile
+from typing import Any
+
+from patmine.core.errors import InputError, import_extra, listed, near_matches, quoted
+from patmine.core.limits import MOST_FILE_BYTES, check_limit
+from patmine.io.columns import find_name, is_list_name
+from patmine.io.delimited import SEPARATORS, Delimited, find_separator, without_lines
+from patmine.io.encode import RawBaskets
+from patmine.io.header import are_ticks, check_all_are_baskets, find_header
+from patmine.io.reading import Reading
+from patmine.io.spmf import read_spmf
+from patmine.io.tables import read_table
+
+
+def read_text(text: str, suffix: str, reading: Reading) -> RawBaskets:
+    """Read text whose items are divided by a separator, or else by spaces."""
+    first_line = 1 + (reading.skip_rows or 0)
+    text = without_lines(text, first_line - 1)
+    separator = reading.separator
+    if hint := re.match(r'"?sep=(.)"?\1*\n', text):
+        separator, text, first_line = separator or hint[1], text[hint.end() :], first_line + 1
+    if reading.layout == "spmf" or re.match(r"\s*@(CONVERTED_FROM_TEXT|ITEM=)", text):
+        return read_spmf(text, reading)
+    start = re.sub(r"(?m)^[#%@].*", "", text[:100_000])
+    are_spaced_numbers = re.fullmatch(r"[\d \t\n]*", start) and re.search(r"\d +\d", start)
+    if not separator and not are_spaced_numbers:
+        separator = find_separator(text if start.strip() == "" or "#" not in text[:1] else start)
+    is_csv = suffix in (".csv", ".tsv") or reading.file_type in ("csv", "tsv")
+    is_cells = start.lstrip()[:1] == '"' or is_list_name(start.lstrip().partition("\n")[0])
+    if not separator and len(reading.columns) > 1:
+        separator = " "
+    is_plain = not (reading.columns or reading.layout or reading.item_separator)
+    if is_plain and (
+        separator == " " or (not separator and (are_spaced_numbers or not (is_csv or is_cells)))
+    ):
+        return read_spmf(text, reading)
+    if separator:
+        reading.notes.append(f"Divided the cells at {separator!r}.")
+    return _read_rows(Delimited(text, separator or ",", first_line), reading)
+
+
+def read_excel(content: bytes, reading: Reading) -> RawBaskets:
+    """Read one sheet of a workbook, as if it had been saved as CSV."""
+    fastexcel = import_extra("fastexcel", "excel")
+    try:
+        if zipfile.is_zipfile(io.BytesIO(content)):
+            members = zipfile.ZipFile(io.BytesIO(content)).infolist()
+            check_limit(sum(member.file_size for member in members), MOST_FILE_BYTES, "bytes")
+        book = fastexcel.read_excel(content)
+        name = _choose_sheet(book, reading)
+        cells = _cells(book, name, None)
+    except (fastexcel.FastExcelError, zipfile.BadZipFile) as error:
+        cause = str(error).splitlines()[0]
+        raise InputError(
+            f"The file is not a workbook that can be opened ({cause}). If it is a zip, unzip it."
+        ) from None
+    reading.notes.append(f"Read the sheet {quoted(name)}.")
+    skipped = reading.skip_rows or 0
+    text = cells[skipped:].write_csv(include_header=False)
+    return _read_rows(Delimited(text, ",", 1 + skipped), reading)
+
+
+def _cells(book: Any, sheet: str, rows: int | None) -> Any:
+    loaded = book.load_sheet(sheet, header_row=None, skip_rows=0, n_rows=rows, dtypes="string")
+    return loaded.to_polars()
+
+
+def _choose_sheet(book: Any, reading: Reading) -> str:
+    names: list[str] = book.sheet_names
+    if reading.sheet is not None:
+        position = find_name(names, reading.sheet)
+        if position is None and str(reading.sheet) in map(str, range(1, len(names) + 1)):
+            position = int(reading.sheet) - 1
+        if position is None:
+            hint = near_matches(reading.sheet, names)
+            raise InputError(f"There is no sheet {quoted(reading.sheet)}. {hint}")
+        return names[position]
+    if len(names) == 1:
+        return names[0]
+    tops = {name: _cells(book, name, 50) for name in names}
+    filled = [name for name, top in tops.items() if len(top)] or names[:1]
+    with_columns = [
+        name
+        for name in filled
+        for row in tops[name].fill_null("").rows()
+        if reading.columns and all(find_name(row, c) is not None for c in reading.columns)
+    ]
+    candidates = list(dict.fromkeys(with_columns)) or filled
+    if len(candidates) > 1:
+        raise InputError(f"The workbook has data on {listed(candidates)}. Choose one: `sheet=`.")
+    return candidates[0]
+
+
+def _read_rows(text: Delimited, reading: Reading) -> RawBaskets:
+    if not text.sample:
+        raise InputError("The file is empty.")
+    lines, rows = (list(column) for column in zip(*text.sample, strict=True))
+    position = find_header(rows, reading)
+    header_line = None if position is None else lines[position]
+    if position is None:
+        names = [str(number) for number in range(1, 1 + max(map(len, rows)))]
+    else:
+        names, rows = rows[position], rows[position + 1 :]
+        reading.set_aside(position, "row above the header")
+
+    is_one_column = all(not any(row[1:]) for row in rows)
+    if not reading.columns and reading.layout in (None, "ragged", "cell"):
+        several = sum(any(mark in row[0] for mark in SEPARATORS) for row in rows)
+        if (
+            is_one_column
+            and reading.layout != "ragged"
+            and (reading.item_separator or 2 * several > len(rows))
+        ):
+            reading.item, reading.layout = 1, "cell"
+        elif position is None and not reading.layout and are_ticks(rows):
+            reading.layout = "one-hot"
+        elif position is None or _only_heads_items(names, is_one_column):
+            if position is None and not reading.layout and reading.header is None:
+                check_all_are_baskets(lines, rows) if reading.skip_rows is None else None
+            reading.notes.append("Read a basket on each row, with an item in each cell.")
+            return text.baskets(header_line)
+    if position is None and reading.basket and reading.item is None and not reading.layout:
+        reading.layout = "one-hot" if are_ticks([row[1:] for row in rows]) else "ragged"
+    return read_table(text.columns(names, header_line, reading), reading)
+
+
+def _only_heads_items(names: list[str], is_one_column: bool) -> bool:
+    """Whether a header is one word over ragged rows."""
+    return not is_one_column and not any(names[1:])

@@ -1,0 +1,1 @@
+"""The tuned itemset search. `stack` describes its state, and `search` its steps."""

@@ -1,0 +1,180 @@
+"""The search as a task: it runs in slices, grows its arrays, and divides between threads."""
+
+from __future__ import annotations
+
+import numpy as np
+
+from patmine.core.arrays import Array, aligned_words
+from patmine.core.errors import TooManyPatterns
+from patmine.core.run import Run
+from patmine.data.baskets import Baskets
+from patmine.itemsets.engine.expansion import Block
+from patmine.itemsets.engine.root import empty_stack, first_stack
+from patmine.itemsets.engine.search import advance
+from patmine.itemsets.engine.stack import NO_ROOM, Goal, Stack
+from patmine.itemsets.query import ItemsetQuery
+
+_SLICE_NANOSECONDS = 2_000_000
+_SLICE_VOLUME = 1 << 20
+_SLICE_RECORDS = 1 << 18
+_MOST_OPTIONAL_LISTED = 12  # bounds what one record expands to, so that slices stay small
+_MOST_CELLS = 2**31 - 1
+_FIRST_ROOM = 1 << 12
+
+
+def goal_of(baskets: Baskets, query: ItemsetQuery, *, listing: bool) -> Goal:
+    """Put a query in the kernel's terms."""
+    frequent = int(np.count_nonzero(baskets.item_counts >= query.min_count))
+    longest = min(baskets.longest, frequent) + len(query.required)
+    return Goal(
+        min_count=min(query.min_count, len(baskets) + 1),
+        min_size=min(query.min_size, longest + 1),
+        max_size=longest if query.max_size is None else min(query.max_size, longest),
+        closed=query.kind in ("closed", "maximal"),
+        maximal=query.kind == "maximal",
+        free=query.kind == "generator",
+        listing=listing,
+        most_optional=_MOST_OPTIONAL_LISTED if listing else longest,
+        longest_row=longest,
+    )
+
+
+class Search:
+    """The whole search. Its first step builds the root, and `Subtree` does the rest."""
+
+    def __init__(self, baskets: Baskets, query: ItemsetQuery, run: Run, *, listing: bool) -> None:
+        self.goal = goal_of(baskets, query, listing=listing)
+        self._baskets, self._query, self._run = baskets, query, run
+        self._tree: Subtree | None = None
+
+    @property
+    def done(self) -> bool:
+        """Whether the search has ended."""
+        return self._tree is not None and self._tree.done
+
+    def step(self) -> Block:
+        """Search for a few milliseconds."""
+        if self._tree:
+            return self._tree.step()
+        stack = first_stack(self._baskets, self._query, self.goal, _SLICE_RECORDS)
+        tree = Subtree(stack, self.goal, self._run)
+        block = tree.open_root()
+        self._tree = tree
+        return block
+
+    def split(self) -> Subtree | None:
+        """Give away the later branches."""
+        return self._tree.split() if self._tree else None
+
+    def remaining(self) -> float:
+        """Estimate the share of the tree that is left."""
+        return self._tree.remaining() if self._tree else 1.0
+
+
+class Subtree:
+    """A range of the children of one node, with all that lies below them."""
+
+    def __init__(self, stack: Stack, goal: Goal, run: Run) -> None:
+        self._stack, self._goal, self._run = stack, goal, run
+        self._status = stack.status[0]
+        self._held = 0
+        self._account()
+
+    @property
+    def done(self) -> bool:
+        """Whether the whole subtree has been searched."""
+        return bool(self._status["depth"] < 0)
+
+    def open_root(self) -> Block:
+        """Open the root of a first stack, and make it the bottom frame."""
+        self._status["cells_room"] = len(self._stack.root_cells) + self._goal.longest_row + 1
+        self._grow()
+        block = self.step(most_work=0)
+        if not self.done:
+            frames = self._stack.frames
+            frames[0] = frames[1]
+            self._status["depth"] = 0
+            cells = self._stack.cells[: 0 if frames[0]["width"] else None]
+            self._stack = self._stack._replace(root_cells=cells, cells=np.empty(0, np.int32))
+            frames[0]["cells_top"] = 0
+            self._run.hold(cells.nbytes)
+            self._account()
+        return block
+
+    def step(self, most_work: int = _SLICE_NANOSECONDS) -> Block:
+        """Search for a few milliseconds."""
+        status = self._status
+        while True:
+            outcome = advance(self._stack, self._goal, most_work, _SLICE_VOLUME, _SLICE_RECORDS)
+            if outcome == NO_ROOM:
+                self._grow()
+            if outcome != NO_ROOM or status["sets"] or status["written"]:
+                break
+        records = self._stack.records[: status["written"]].copy()
+        if self.done:
+            self._run.hold(-self._held)
+        return Block(int(status["sets"]), int(status["volume"]), records)
+
+    def split(self) -> Subtree | None:
+        """Give away the later half of the children that wait nearest to the root."""
+        stack = self._stack
+        frames = stack.frames[: self._status["depth"] + 1]
+        waiting = frames["end"] - frames["next"]
+        waiting[-1] -= 1  # the open frame keeps a child
+        if waiting.max() <= 0:
+            return None
+        depth = int(np.argmax(waiting > 0))
+        frame = frames[depth]
+        other = empty_stack(self._goal, len(stack.counts), _SLICE_RECORDS)._replace(
+            entries=stack.entries[: frame["entries_top"]].copy(),
+            items=stack.items[: frame["entries_top"]].copy(),
+            words=_resized(stack.words[: frame["words_top"]], frame["words_top"]),
+            cells=stack.cells[: frame["cells_top"]].copy(),
+            root_cells=stack.root_cells,
+        )
+        other.path[:] = stack.path
+        other.frames[: depth + 1] = frames[: depth + 1]
+        other.status["depth"], other.status["intersections"] = depth, self._status["intersections"]
+        frame["end"] = other.frames[depth]["next"] = frame["end"] - (waiting[depth] + 1) // 2
+        return Subtree(other, self._goal, self._run)
+
+    def remaining(self) -> float:
+        """Estimate the share of the tree that is left, as if siblings were equal."""
+        frames = self._stack.frames[: self._status["depth"] + 1]
+        shares = np.cumprod(1 / np.maximum(frames["tail"], 1))
+        return float(shares @ np.maximum(frames["end"] - frames["next"], 0))
+
+    def _grow(self) -> None:
+        stack, status = self._stack, self._status
+        if status["cells_room"] > _MOST_CELLS:
+            raise TooManyPatterns(f"The search needs over 8 GB for one branch. {self._run.advice}")
+        requests = {
+            "entries": max(status["entries_room"], _FIRST_ROOM),
+            "items": max(status["entries_room"], _FIRST_ROOM),
+            "words": max(status["words_room"], _FIRST_ROOM),
+            "cells": max(status["cells_room"], _FIRST_ROOM),
+        }
+        grown = {}
+        for name, request in requests.items():
+            array = getattr(stack, name)
+            if request > len(array):
+                size = min(2 * int(request), _MOST_CELLS) if name == "cells" else 2 * int(request)
+                self._run.hold((size - len(array)) * array.itemsize)
+                self._held += (size - len(array)) * array.itemsize
+                grown[name] = _resized(array, size)
+        self._stack = stack._replace(**grown)
+        self._account()
+
+    def _account(self) -> None:
+        stack, status = self._stack, self._status
+        status["entries_room"], status["words_room"] = len(stack.entries), len(stack.words)
+        status["cells_room"] = len(stack.cells)
+        size = stack.entries.nbytes + stack.items.nbytes + stack.words.nbytes + stack.cells.nbytes
+        self._run.hold(size - self._held)
+        self._held = size
+
+
+def _resized(array: Array, size: int) -> Array:
+    resized = aligned_words(size) if array.dtype == np.int64 else np.empty(size, array.dtype)
+    resized[: len(array)] = array
+    return resized

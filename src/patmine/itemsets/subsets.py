@@ -1,0 +1,120 @@
+"""The counts of mined itemsets and of their subsets, for rules and for the test of freeness."""
+
+import numpy as np
+
+from patmine.core.arrays import Array, Int32s, Int64s, int64s
+from patmine.core.kernel import inlined, kernel
+from patmine.core.pointers import at, prefetch
+from patmine.core.ragged import Ragged
+from patmine.core.run import Run
+from patmine.core.sorting import LOW
+
+ABSENT = 0
+PIECE = 1 << 16  # items in a piece of work whose arrays stay in the cache
+_AHEAD = 16
+
+
+class CountIndex:
+    """A hash table from itemset to count.
+
+    An itemset's fingerprint is the XOR of 128 random bits for each item, so a subset's costs one
+    operation. 32 bits choose the place and the other 96 are compared: a wrong match is far less
+    likely than a fault in the hardware.
+    """
+
+    def __init__(self, itemsets: Ragged, counts: Array, n_items: int, run: Run) -> None:
+        self._keys = np.random.default_rng(0).bit_generator.random_raw(2 * n_items).view(np.int64)
+        places = 3 * len(itemsets) // 2 + 1
+        run.hold(16 * (places + len(itemsets)))
+        self._table = np.zeros(2 * places, np.int64)
+        pieces = itemsets.pieces(8 * PIECE)
+        prints = run.map(lambda rows: self._fingerprints(itemsets.take(rows), False), pieces)
+        for rows, fingerprints in zip(pieces, prints, strict=True):
+            _insert(self._table, fingerprints, int64s(counts[rows]))
+        run.hold(-16 * len(itemsets))
+
+    def counts(self, itemsets: Ragged) -> Int64s:
+        """Return the count of each itemset, or `ABSENT`."""
+        return self._counts(self._fingerprints(itemsets, False))
+
+    def counts_without_each(self, itemsets: Ragged) -> Int64s:
+        """For each item of each itemset, return the count of the rest, or `ABSENT`."""
+        return self._counts(self._fingerprints(itemsets, True))
+
+    def _fingerprints(self, itemsets: Ragged, without_each: bool) -> Int64s:
+        out = np.empty(2 * len(itemsets.values if without_each else itemsets), np.int64)
+        _fingerprint(*itemsets.for_kernel(), self._keys, without_each, out)
+        return out
+
+    def _counts(self, fingerprints: Int64s) -> Int64s:
+        counts = np.empty(len(fingerprints) // 2, np.int64)
+        _look_up(self._table, fingerprints, counts)
+        return counts
+
+
+def without(itemsets: Ragged, owners: Int64s, entries: Int64s) -> Ragged:
+    """Return each itemset ``owners[i]``, less the item at ``itemsets.values[entries[i]]``."""
+    rest = Ragged.from_lengths(itemsets.lengths[owners] - 1, np.empty(0, np.int32))
+    values = np.empty(rest.offsets[-1], np.int32)
+    _copy_without(*itemsets.for_kernel(), owners, entries, values)
+    return rest.with_values(values)
+
+
+@kernel
+def _fingerprint(
+    offsets: Int64s, items: Int32s, keys: Int64s, without_each: bool, out: Int64s
+) -> None:
+    items, keys, out = at(items, 0), at(keys, 0), at(out, 0)
+    for itemset in range(len(offsets) - 1):
+        start, end = offsets[itemset], offsets[itemset + 1]
+        first = second = 0
+        for entry in range(start, end):
+            first ^= keys[2 * items[entry]]
+            second ^= keys[2 * items[entry] + 1]
+        if without_each:
+            for entry in range(start, end):
+                out[2 * entry] = first ^ keys[2 * items[entry]]
+                out[2 * entry + 1] = second ^ keys[2 * items[entry] + 1]
+        else:
+            out[2 * itemset], out[2 * itemset + 1] = first, second
+
+
+@inlined
+def _find(table: Int64s, fingerprints: Int64s, which: int) -> Int64s:
+    """Return a fingerprint's entry, or the free one for it: 96 bits to compare, then a count."""
+    places, entries = len(table) >> 1, at(table, 0)
+    ahead = fingerprints[min(2 * (which + _AHEAD), len(fingerprints) - 2) + 1]
+    prefetch(entries, 2 * ((ahead & LOW) * places >> 32))
+    first, second = fingerprints[2 * which], fingerprints[2 * which + 1]
+    place = (second & LOW) * places >> 32
+    while True:
+        entry: Int64s = at(entries, 2 * place)
+        if (entry[0] == first and (entry[1] ^ second) >> 32 == 0) or entry[1] & LOW == ABSENT:
+            return entry
+        place = place + 1 if place + 1 < places else 0
+
+
+@kernel
+def _insert(table: Int64s, fingerprints: Int64s, counts: Int64s) -> None:
+    for i in range(len(counts)):
+        entry = _find(table, fingerprints, i)
+        entry[0], entry[1] = fingerprints[2 * i], fingerprints[2 * i + 1] & ~LOW | counts[i]
+
+
+@kernel
+def _look_up(table: Int64s, fingerprints: Int64s, counts: Int64s) -> None:
+    for i in range(len(counts)):
+        counts[i] = _find(table, fingerprints, i)[1] & LOW
+
+
+@kernel
+def _copy_without(
+    offsets: Int64s, items: Int32s, owners: Int64s, entries: Int64s, out: Int32s
+) -> None:
+    items, out = at(items, 0), at(out, 0)
+    written = 0
+    for i in range(len(owners)):
+        skipped = entries[i]
+        for entry in range(offsets[owners[i]], offsets[owners[i] + 1] - 1):
+            out[written] = items[entry + (entry >= skipped)]
+            written += 1

@@ -1,0 +1,301 @@
+"""`Patterns`: the base of every result."""
+
+from __future__ import annotations
+
+import html
+import shutil
+from abc import ABC, abstractmethod
+from collections.abc import Iterator, Sequence
+from dataclasses import dataclass, field, replace
+from numbers import Integral
+from os import PathLike
+from typing import TYPE_CHECKING, Any, ClassVar, Self, overload
+
+import numpy as np
+import polars as pl
+
+from patmine.core.arrays import Array
+from patmine.core.errors import OptionError, counted, import_extra, listed
+from patmine.core.ragged import Ragged
+from patmine.core.run import Run
+from patmine.core.text import html_table, printable, text_table
+from patmine.data.vocabulary import Vocabulary
+from patmine.measures.table import MEASURES, Counts, measure_named
+from patmine.patterns.files import save
+from patmine.patterns.origin import Origin
+
+if TYPE_CHECKING:
+    from pandas import DataFrame
+    from scipy.sparse import csr_array
+
+MOST_SORTED = 100_000
+_SHOWN = 20
+
+
+@dataclass(frozen=True, eq=False, repr=False)
+class Patterns(ABC):
+    """Patterns with their counts, in flat arrays. Each method returns a new result.
+
+    A subclass names its columns and says how its patterns match data.
+
+    Attributes
+    ----------
+    parts
+        The columns that spell the patterns, in codes.
+    counts
+        The columns of integers from which every measure is computed.
+    measures
+        The measures to show.
+    earlier
+        After `evaluate`, the measures on the mined data.
+    data
+        The data that the counts refer to, unless the result was loaded.
+    """
+
+    name: ClassVar[str]  # in the catalogue
+    part_names: ClassVar[tuple[str, ...]]
+    count_names: ClassVar[tuple[str, ...]]
+    ranking: ClassVar[tuple[str, ...]]  # the measures that decide "best first"
+
+    parts: dict[str, Ragged]
+    counts: dict[str, Array]
+    vocabulary: Vocabulary
+    origin: Origin
+    measures: tuple[str, ...]
+    data: Any = None
+    earlier: dict[str, Array] = field(default_factory=dict)
+    is_ordered: bool = False
+
+    @abstractmethod
+    def _read(self, data: Any) -> Any:
+        """Return `data` as this family's reader does."""
+
+    @abstractmethod
+    def _covers(self, data: Any, run: Run) -> Ragged:
+        """List the rows that each pattern matches."""
+
+    @abstractmethod
+    def _recount(self, data: Any, run: Run) -> dict[str, Array]:
+        """Return `counts` for other data."""
+
+    @property
+    def query(self) -> dict[str, Any]:
+        """The keywords that define the answer."""
+        return dict(self.origin.query)
+
+    @property
+    def n_rows(self) -> int:
+        """The number of rows in the data."""
+        return self.origin.n_rows
+
+    @property
+    def complete(self) -> bool:
+        """Whether the search ran to its end."""
+        return self.origin.stopped_by is None
+
+    def __len__(self) -> int:
+        return len(self.counts["count"])
+
+    def __iter__(self) -> Iterator[dict[str, Any]]:
+        return self.to_polars().iter_rows(named=True)
+
+    @overload
+    def __getitem__(self, which: int) -> dict[str, Any]: ...
+
+    @overload
+    def __getitem__(self, which: slice | Sequence[int] | Array) -> Self: ...
+
+    def __getitem__(self, which: Any) -> Self | dict[str, Any]:
+        if isinstance(which, Integral):
+            return self._one(int(which)).to_polars().row(0, named=True)
+        if isinstance(which, str):
+            raise OptionError(f"A result is indexed by position. Use to_polars()[{which!r}].")
+        if not isinstance(which, slice) or which.step not in (None, 1):
+            which = np.arange(len(self))[which]
+        part = self.take(which)
+        is_whole = len(part) == len(self) and (
+            isinstance(which, slice) or len(np.unique(which)) == len(self)
+        )
+        return part if is_whole else replace(part, origin=replace(self.origin, selected=True))
+
+    def take(self, which: Array | slice) -> Self:
+        """Select patterns without noting it in `origin`: a step in building a result."""
+        return replace(
+            self,
+            parts={name: part.take(which) for name, part in self.parts.items()},
+            counts={name: column[which] for name, column in self.counts.items()},
+            earlier={name: column[which] for name, column in self.earlier.items()},
+        )
+
+    @classmethod
+    def concatenate(cls, batches: Sequence[Self]) -> Self:
+        """Join one or more batches of the same search. The last knows how it ended."""
+        last = batches[-1]
+        if len(batches) == 1:
+            return last
+        return replace(
+            last,
+            parts={n: Ragged.concatenate([b.parts[n] for b in batches]) for n in last.parts},
+            counts={n: np.concatenate([b.counts[n] for b in batches]) for n in last.counts},
+            earlier={n: np.concatenate([b.earlier[n] for b in batches]) for n in last.earlier},
+        )
+
+    def filter(self, *conditions: pl.Expr | pl.Series | Array) -> Self:
+        """Keep the patterns that pass Polars expressions over any measure, or Boolean masks."""
+        names = {n for c in conditions if isinstance(c, pl.Expr) for n in c.meta.root_names()}
+        frame = self.with_measures(*sorted(names - {*self.parts, *self.earlier})).to_polars()
+        try:
+            kept = frame.with_row_index().filter(*conditions)["index"]
+        except (pl.exceptions.PolarsError, TypeError) as error:
+            cause = str(error).splitlines()[0]
+            raise OptionError(f"Cannot filter ({cause}). Try pl.col('count') > 5.") from None
+        return self[kept.to_numpy()]
+
+    def sort(self, by: str | Sequence[str] | None = None, descending: bool | None = None) -> Self:
+        """Order by measures, best first unless `descending` says which way.
+
+        Ties go to the smaller pattern, and then by the order of the items.
+        """
+        names = self.ranking if by is None else [by] if isinstance(by, str) else by
+        keys = [*(self._ascending_key(name, descending) for name in names), self.column("size")]
+        columns = [*map(pl.Series, keys), *(part.to_series() for part in self.parts.values())]
+        frame = pl.DataFrame({str(i): column for i, column in enumerate(columns)})
+        order = frame.select(pl.arg_sort_by(frame.columns)).to_series().to_numpy()
+        return replace(self.take(order), is_ordered=True)
+
+    def best(self, count: int = _SHOWN, by: str | None = None) -> Self:
+        """Return the first `count` of ``sort(by)``, without sorting the rest."""
+        contenders = self
+        if 0 < count < len(self):
+            key = self._ascending_key(by or self.ranking[0], None)
+            last = np.partition(key, count - 1)[count - 1]
+            contenders = self[np.flatnonzero(~(key > last))]
+        return contenders.sort(by)[:count]
+
+    def with_measures(self, *names: str) -> Self:
+        """Add columns from the table of measures."""
+        added = [measure_named(name, self.counts).name for name in names]
+        return replace(self, measures=tuple(dict.fromkeys([*self.measures, *added])))
+
+    def column(self, name: str) -> Array:
+        """Compute one measure, shown or not, as a NumPy array."""
+        if name in self.earlier:
+            return self.earlier[name]
+        first, *others = self.parts.values()
+        counts = Counts(
+            self.n_rows, self.counts, lambda: sum((part.lengths for part in others), first.lengths)
+        )
+        return measure_named(name, self.counts).of(counts)
+
+    def to_polars(self) -> pl.DataFrame:
+        """Return a row for each pattern. Text items are an `Enum`, and integers stay integers."""
+        parts = {name: self.vocabulary.decode(part) for name, part in self.parts.items()}
+        return pl.DataFrame(parts | self.numbers())
+
+    def to_pandas(self) -> DataFrame:
+        """Return a row for each pattern, with its items in an array."""
+        import_extra("pandas", "pandas")
+        return self.to_polars().to_pandas()
+
+    def to_text(self) -> pl.DataFrame:
+        """Return a row for each pattern, with its items as one text, like ``{jam, tea}``."""
+        parts = {name: self.vocabulary.spell(part) for name, part in self.parts.items()}
+        return pl.DataFrame(parts | self.numbers())
+
+    def numbers(self) -> dict[str, Array]:
+        """Return the columns that follow the patterns."""
+        return {name: self.column(name) for name in self.measures} | self.earlier
+
+    def __arrow_c_stream__(self, requested_schema: object = None) -> object:
+        return self.to_polars().to_arrow().__arrow_c_stream__(requested_schema)
+
+    def rows(self, index: int, data: Any = None) -> list[Any]:
+        """Return the ids of the rows that one pattern matches, in `data` or in the mined data."""
+        data = self._data_or_own(data)
+        ids: pl.Series = data.ids.gather(self._one(index)._covers(data, Run()).values)
+        return ids.struct.unnest().rows() if ids.dtype == pl.Struct else ids.to_list()
+
+    def transform(self, data: Any = None, *, max_memory: int | str | None = None) -> csr_array:
+        """Return a sparse Boolean matrix, with a line for each row and a column for each pattern."""
+        from scipy.sparse import csc_array
+
+        data = self._data_or_own(data)
+        run = Run(max_memory=max_memory, advice="Transform fewer patterns or fewer rows.")
+        covers = self._covers(data, run)
+        run.hold(covers.nbytes)
+        offsets = covers.offsets.astype(np.int32) if covers.offsets[-1] < 2**31 else covers.offsets
+        cells = (np.ones(len(covers.values), bool), covers.values, offsets)
+        return csc_array(cells, shape=(len(data), len(self))).tocsr()
+
+    def evaluate(self, data: Any) -> Self:
+        """Count the same patterns in other data. The present measures stay, as ``mined_*``."""
+        data = self._read(data)
+        return replace(
+            self,
+            counts=self._recount(data, Run()),
+            origin=replace(self.origin, n_rows=len(data), evaluated=True),
+            data=data,
+            earlier=self.earlier or {f"mined_{n}": self.column(n) for n in self.measures},
+        )
+
+    def save(self, path: str | PathLike[str]) -> None:
+        """Write a .parquet, .csv, .tsv, .jsonl or .spmf file. `load` reads Parquet back."""
+        save([self], path)
+
+    def header(self, total: int | None = None) -> str:
+        """Say in words what the result is. `total` is its size, if this is one batch of it."""
+        origin, total = self.origin, len(self) if total is None else total
+        query = [
+            f"{key}={listed(value, most=5) if isinstance(value, list) else value}"
+            for key, value in origin.query.items()
+            if key != "kind" and value != self._unremarkable.get(key, ())
+        ]
+        noun = " ".join([*filter(None, [origin.query.get("kind")]), self.name.removesuffix("s")])
+        source = "evaluated on" if origin.evaluated else "from"
+        lines = [
+            f"{counted(total, noun)} {'selected ' * origin.selected}{source} "
+            f"{counted(self.n_rows, self._row_noun)} ({', '.join(query)})"
+        ]
+        if origin.stopped_by:
+            lines.append(f"Incomplete: the search was stopped by {origin.stopped_by}.")
+        if origin.why_empty:
+            lines.append(f"Nothing was found: it {origin.why_empty}.")
+        return "\n".join(map(printable, lines))
+
+    _row_noun: ClassVar[str] = "row"
+    _unremarkable: ClassVar[dict[str, Any]] = {}  # query values that the header leaves out
+
+    def show(self, count: int = _SHOWN, width: int | None = None) -> str:
+        """Return the header, and an aligned table of the best `count` patterns."""
+        table = text_table(self._shown(count), width or shutil.get_terminal_size((120, 0)).columns)
+        more = f"\n... and {len(self) - count:,} more" if len(self) > count else ""
+        return f"{self.header()}\n\n{table}{more}" if len(self) else self.header()
+
+    def __repr__(self) -> str:
+        return self.show()
+
+    def _repr_html_(self) -> str:
+        header = html.escape(self.header()).replace("\n", "<br>")
+        return f"<p>{header}</p>{html_table(self._shown(_SHOWN))}"
+
+    def _shown(self, count: int) -> pl.DataFrame:
+        return (self[:count] if self.is_ordered else self.best(count)).to_text()
+
+    def _one(self, index: int) -> Self:
+        if not -len(self) <= index < len(self):
+            raise PositionError(f"There is no pattern {index}: the result has {len(self):,}.")
+        return self.take(slice(index % len(self), index % len(self) + 1))
+
+    def _ascending_key(self, name: str, descending: bool | None) -> Array:
+        column = self.column(name)
+        is_falling = MEASURES[name.removeprefix("mined_")].higher_is_better
+        return -column if (is_falling if descending is None else descending) else column
+
+    def _data_or_own(self, data: Any) -> Any:
+        if data is None and self.data is None:
+            raise OptionError("A saved result does not hold its data. Pass it as `data=`.")
+        return self.data if data is None else self._read(data)
+
+
+class PositionError(OptionError, IndexError):
+    """A result has no pattern at the position asked for."""

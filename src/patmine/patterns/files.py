@@ -1,0 +1,69 @@
+"""Writing a result to a file, whole or not at all."""
+
+import gzip
+import shutil
+import uuid
+from collections.abc import Callable, Iterable, Iterator
+from contextlib import contextmanager, nullcontext
+from functools import partial
+from os import PathLike
+from pathlib import Path
+from typing import Any
+
+from patmine.core.errors import OutputError, listed, quoted
+from patmine.patterns.batch import Batch, regrouped
+from patmine.patterns.parquet import write_parquet
+from patmine.patterns.plain import write_csv, write_json_lines, write_spmf
+
+WRITERS: dict[str, Callable[[Iterable[Batch], Any], None]] = {
+    "parquet": write_parquet,
+    "csv": write_csv,
+    "tsv": partial(write_csv, separator="\t"),
+    "jsonl": write_json_lines,
+    "ndjson": write_json_lines,
+    "spmf": write_spmf,
+    "txt": write_spmf,
+}
+
+
+def format_of(path: str | PathLike[str]) -> str:
+    """Return the format that a file's suffix asks for, if the file can be written."""
+    path = Path(path).expanduser()
+    name = path.name.lower()
+    suffix = Path(name.removesuffix(".gz")).suffix[1:]
+    if suffix not in WRITERS or name.endswith(".parquet.gz"):
+        suffixes = listed([f".{suffix}" for suffix in WRITERS], "or")
+        raise OutputError(f"End {quoted(path.name)} in {suffixes}. Text formats may add '.gz'.")
+    if not path.parent.is_dir():
+        raise OutputError(f"Cannot write {quoted(str(path))}: its folder does not exist.")
+    return suffix
+
+
+def write(batches: Iterable[Batch], file: Any, format: str) -> None:
+    """Write one or more batches of a result to an open binary file."""
+    WRITERS[format](regrouped(batches), file)
+
+
+def save(batches: Iterable[Batch], path: str | PathLike[str]) -> None:
+    """Write one or more batches of a result in the format that the suffix names."""
+    format = format_of(path)
+    try:
+        with _replacing(Path(path).expanduser().resolve()) as file:
+            is_zipped = str(path).lower().endswith(".gz")
+            with gzip.GzipFile("", "wb", 6, file, 0) if is_zipped else nullcontext(file) as out:
+                write(batches, out, format)
+    except OSError as error:
+        raise OutputError(f"Cannot write {quoted(str(path))}: {error.strerror or error}.") from None
+
+
+@contextmanager
+def _replacing(path: Path) -> Iterator[Any]:
+    draft = path.with_name(f".patmine-{uuid.uuid4().hex}.part")
+    try:
+        with draft.open("xb") as file:
+            if path.exists():
+                shutil.copymode(path, draft)
+            yield file
+        draft.replace(path)
+    finally:
+        draft.unlink(missing_ok=True)

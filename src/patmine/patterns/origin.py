@@ -1,0 +1,32 @@
+"""Where a result came from."""
+
+from dataclasses import dataclass
+from typing import Any
+
+
+@dataclass(frozen=True)
+class Origin:
+    """What a result knows besides its patterns. Every field is a JSON value.
+
+    Attributes
+    ----------
+    query
+        The keywords that decide which patterns are in the answer.
+    n_rows
+        The size of the data that the counts refer to.
+    stopped_by
+        The limit that ended the search early, if one did.
+    why_empty
+        The explanation, if the search found nothing.
+    selected
+        Whether patterns were taken out after mining.
+    evaluated
+        Whether the counts are from other data than was mined.
+    """
+
+    query: dict[str, Any]
+    n_rows: int
+    stopped_by: str | None = None
+    why_empty: str | None = None
+    selected: bool = False
+    evaluated: bool = False

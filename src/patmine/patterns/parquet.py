@@ -1,0 +1,148 @@
+"""The stored format: plain Parquet, with a JSON description in its metadata."""
+
+import json
+from collections.abc import Iterable
+from contextlib import ExitStack
+from dataclasses import asdict
+from os import PathLike
+from pathlib import Path
+from typing import Any, BinaryIO
+
+import numpy as np
+import polars as pl
+import pyarrow as pa
+
+from patmine.core.catalogue import RESULTS, result_class
+from patmine.core.errors import InputError, PatmineError, quoted
+from patmine.core.limits import MOST_ENTRIES
+from patmine.core.ragged import Ragged, arrow_view
+from patmine.data.vocabulary import UNKNOWN, Vocabulary
+from patmine.measures.table import MEASURES
+from patmine.patterns.batch import Batch
+from patmine.patterns.origin import Origin
+
+FORMAT_VERSION = 1
+_KEY = b"patmine"
+
+
+def write_parquet(batches: Iterable[Batch], file: BinaryIO) -> None:
+    """Write a row group for each batch, and the description last, when the outcome is known."""
+    from pyarrow.parquet import ParquetWriter
+
+    with ExitStack() as closing:
+        writer, total = None, 0
+        for batch in batches:
+            table = _table(batch)
+            writer = writer or closing.enter_context(
+                ParquetWriter(
+                    file,
+                    table.schema,
+                    compression="zstd",
+                    write_statistics=list(batch.numbers()),
+                    write_page_checksum=True,
+                    store_schema=False,
+                )
+            )
+            writer.write_table(table)
+            total += len(batch)
+        description = {
+            "version": FORMAT_VERSION,
+            "result": batch.name,
+            "patterns": total,
+            "origin": asdict(batch.origin),
+            "measures": batch.measures,
+            "is_ordered": batch.is_ordered,
+            "items_are_text": batch.vocabulary.is_text,
+            "items": batch.vocabulary.names.to_list(),
+        }
+        assert writer is not None
+        writer.add_key_value_metadata({_KEY: json.dumps(description)})
+
+
+def _table(batch: Batch) -> pa.Table:
+    vocabulary, columns = batch.vocabulary, {}
+    for name, part in batch.parts.items():
+        if vocabulary.is_text:
+            words = pa.DictionaryArray.from_arrays(
+                arrow_view(part.values), vocabulary.names.to_arrow(), safe=False
+            )
+            columns[name] = part.to_arrow(words)
+        else:
+            columns[name] = vocabulary.decode(part).to_arrow()
+    numbers = batch.numbers() | {name: batch.column(name) for name in batch.counts}
+    columns |= {name: arrow_view(column) for name, column in numbers.items()}
+    return pa.Table.from_arrays(list(columns.values()), list(columns))
+
+
+def read_parquet(path: str | PathLike[str]) -> Any:
+    """Return the result that `write_parquet` stored."""
+    from pyarrow.parquet import ParquetFile
+
+    shown = quoted(str(path))
+    try:
+        file = Path(path).expanduser().open("rb")  # noqa: SIM115
+    except OSError as error:
+        raise InputError(f"Cannot open {shown}: {error.strerror}.") from None
+    with file:
+        if file.read(4) != b"PAR1":
+            raise InputError(f"{shown} is not Parquet. Only results saved as .parquet load again.")
+        try:
+            stored = ParquetFile(
+                file, page_checksum_verification=True, thrift_string_size_limit=2**31 - 1
+            )
+            if _KEY not in (stored.metadata.metadata or {}):
+                raise InputError(f"{shown} is a Parquet file, but not a result that patmine saved.")
+            description = json.loads(stored.metadata.metadata[_KEY])
+            if description["version"] > FORMAT_VERSION or description["result"] not in RESULTS:
+                raise InputError(f"{shown} was saved by a later patmine. Upgrade to open it.")
+            return _result(stored, description)
+        except PatmineError:
+            raise
+        except (pa.ArrowException, pl.exceptions.PolarsError, *_SIGNS_OF_DAMAGE) as error:
+            raise InputError(
+                f"{shown} is cut short, damaged, or was changed by another program. Save it again."
+            ) from error
+
+
+_SIGNS_OF_DAMAGE = (OSError, ValueError, LookupError, TypeError, OverflowError)
+
+
+def _result(stored: Any, description: dict[str, Any]) -> Any:
+    kind = result_class(description["result"])
+    dtype = pl.String if description["items_are_text"] else pl.Int64
+    vocabulary = Vocabulary(pl.Series("item", description["items"], dtype))
+    origin, measures = Origin(**description["origin"]), tuple(description["measures"])
+    _require(vocabulary.names.equals(vocabulary.names.drop_nulls().unique().sort()))
+    _require(isinstance(origin.query, dict) and 0 <= origin.n_rows <= MOST_ENTRIES)
+    _require(set(measures) <= set(MEASURES))
+    _require(stored.metadata.num_rows == description["patterns"])
+    earlier = [name for name in stored.schema_arrow.names if name.startswith("mined_")]
+
+    def codes(lists: pl.Series) -> Ragged:
+        values = vocabulary.codes_of(lists.explode(empty_as_null=False))
+        _require(not lists.null_count() and UNKNOWN not in values)
+        return Ragged.from_lengths(lists.list.len().to_numpy(), values.astype(vocabulary.code_type))
+
+    def batch(group: int) -> Any:
+        frame = pl.DataFrame(
+            stored.read_row_group(group, [*kind.part_names, *kind.count_names, *earlier])
+        )
+        counts = {name: frame[name].to_numpy() for name in kind.count_names}
+        for column in counts.values():
+            _require(column.dtype == np.int64 and ((column >= 0) & (column <= origin.n_rows)).all())
+        return kind(
+            parts={name: codes(frame[name]) for name in kind.part_names},
+            counts=counts,
+            vocabulary=vocabulary,
+            origin=origin,
+            measures=measures,
+            earlier={name: frame[name].to_numpy() for name in earlier},
+            is_ordered=bool(description["is_ordered"]),
+        )
+
+    return kind.concatenate([batch(group) for group in range(stored.num_row_groups)])
+
+
+def _require(condition: object) -> None:
+    if not condition:
+        raise ValueError("the contents do not match the description")
