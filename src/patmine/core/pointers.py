@@ -11,6 +11,8 @@ from numba.core import cgutils, config, types
 
 from patmine.core.kernel import instruction
 
+BLOCK = 16
+
 
 def _raw_type(kind: Any) -> Any:
     is_flat = isinstance(kind, types.Array) and isinstance(kind.dtype, types.Number)
@@ -23,8 +25,8 @@ def address(context: Any, builder: Any, kind: Any, value: Any, length: Any = Non
         return value
     array = context.make_array(kind)(context, builder, value)
     if config.BOUNDSCHECK and length is not None:
-        with builder.if_then(builder.icmp_signed(">", length, array.nitems)):
-            context.call_conv.return_user_exc(builder, IndexError, ("vector is out of bounds",))
+        with builder.if_then(builder.icmp_unsigned(">", length, array.nitems)):
+            context.call_conv.return_user_exc(builder, IndexError, ("pointer is out of bounds",))
     return array.data
 
 
@@ -55,12 +57,32 @@ def raw(_: Any, fields: Any) -> Any:
 def at(_: Any, values: Any, start: Any) -> Any:
     """Return ``values[start:]`` of an array or pointer, as a pointer."""
 
-    def emit(context: Any, builder: Any, signature: Any, arguments: Any) -> Any:
-        if config.BOUNDSCHECK:
-            return context.compile_internal(builder, lambda a, i: a[i:], signature, arguments)
-        return builder.gep(address(context, builder, values, arguments[0]), [arguments[1]])
+    def emit(context: Any, builder: Any, _: Any, arguments: Any) -> Any:
+        array, start = arguments
+        first = builder.gep(address(context, builder, values, array, start), [start])
+        if not config.BOUNDSCHECK:
+            return first
+        rest = context.make_array(values)(context, builder, array)
+        rest.data, rest.nitems = first, builder.sub(rest.nitems, start)
+        rest.shape = cgutils.pack_array(builder, [rest.nitems])
+        return rest._getvalue()
 
     return _raw_type(values)(values, types.int64), emit
+
+
+@instruction
+def copy_block(_: Any, out: Any, source: Any) -> Any:
+    """Copy `BLOCK` elements in one move. Both sides need padding, for a shorter run."""
+
+    def emit(context: Any, builder: Any, signature: Any, arguments: Any) -> None:
+        block = ir.VectorType(context.get_data_type(out.dtype), BLOCK).as_pointer()
+        target, start = (
+            builder.bitcast(address(context, builder, kind, value, cgutils.intp_t(BLOCK)), block)
+            for kind, value in zip(signature.args, arguments, strict=True)
+        )
+        builder.store(builder.load(start, align=1), target, align=1)
+
+    return types.void(out, source), emit
 
 
 @instruction

@@ -11,8 +11,10 @@ from contextlib import closing
 from numbers import Real
 from typing import TYPE_CHECKING
 
+import numpy as np
 import psutil
 
+from patmine.core.arrays import Array
 from patmine.core.errors import OptionError, TooManyPatterns, quoted
 from patmine.core.options import byte_size, whole_number
 from patmine.core.tasks import Crew, Piece, Pieces, Result, Task
@@ -22,6 +24,7 @@ if TYPE_CHECKING:
 
 _MOST_MEMORY_BY_DEFAULT = 8 * 10**9
 _MOST_THREADS = 1024
+_CHUNK = 1 << 15
 _BAR_AFTER_SECONDS = 1.0
 _BYTES_BUILT_A_SECOND = 10**9
 
@@ -126,6 +129,21 @@ class Run:
             return [work(pieces[0])]
         task = Pieces(lambda piece: (work(piece), ()), pieces)
         return list(self.results(task, time_share=math.inf))
+
+
+def by_chunks(compute: Callable[[slice], Array], length: int) -> Array:
+    """Compute a long array a chunk at a time, on all cores, so that temporaries stay in cache."""
+    first = compute(slice(_CHUNK))
+    if length <= _CHUNK:
+        return first
+    out = np.empty(length, first.dtype)
+
+    def fill(start: int) -> None:
+        for chunk in range(start, min(start + 16 * _CHUNK, length), _CHUNK):
+            out[chunk : chunk + _CHUNK] = compute(slice(chunk, chunk + _CHUNK))
+
+    Run(progress=False).map(fill, range(0, length, 16 * _CHUNK))
+    return out
 
 
 class _Bar:

@@ -34,7 +34,7 @@ def covers(baskets: Baskets, itemsets: Ragged, run: Run) -> Ragged:
     counts = cover_counts(baskets, itemsets, run)
     run.hold(5 * int(counts.sum()))
     result = Ragged.from_lengths(counts, np.empty(counts.sum(), np.int32))
-    for empty in np.flatnonzero(itemsets.lengths == 0):
+    for empty in np.flatnonzero(itemsets.lengths == 0).tolist():
         result.row(empty)[:] = np.arange(len(baskets))
     _match(baskets, itemsets, result.offsets[:-1].copy(), result.values, run)
     return result

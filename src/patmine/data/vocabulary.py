@@ -10,6 +10,8 @@ import polars as pl
 
 from patmine.core.arrays import Array, Int32s, int32s
 from patmine.core.ragged import Ragged
+from patmine.core.run import by_chunks
+from patmine.core.spelling import Speller
 from patmine.core.text import item_texts
 
 UNKNOWN = -1
@@ -68,7 +70,8 @@ class Vocabulary:
             return int32s(codes.cast(pl.Int32).fill_null(UNKNOWN).to_numpy())
         numbers = items if items.dtype.is_integer() else exact_integers(items.cast(pl.String))
         if self.is_self_coded:
-            codes = numbers.set(~numbers.is_between(0, len(self) - 1).fill_null(False), None)
+            codes = numbers.cast(pl.Int32, strict=False)
+            codes = codes.set(~codes.is_between(0, len(self) - 1).fill_null(False), None)
         else:
             codes = numbers.replace_strict(self.names, np.arange(len(self)), default=None)
         return int32s(codes.cast(pl.Int32).fill_null(UNKNOWN).to_numpy())
@@ -78,17 +81,18 @@ class Vocabulary:
         if self.is_text:
             return codes.to_series().list.eval(pl.element().cat.to(self._enum))
         if not self.is_self_coded:
-            codes = codes.with_values(self._numbers[codes.values])
+            values = codes.values
+            items = by_chunks(lambda chunk: self._numbers.take(values[chunk]), len(values))
+            codes = codes.with_values(items)
         return codes.to_series()
 
     def spell(self, codes: Ragged) -> pl.Series:
         """Return each row of codes as one text, like ``{jam, "salt, coarse"}``."""
-        words = self._texts.gather(codes.values).to_arrow(compat_level=pl.CompatLevel.newest())
-        return "{" + pl.Series(codes.to_arrow(words)).list.join(", ") + "}"
+        return self._speller.spell(codes)
 
     @cached_property
-    def _texts(self) -> pl.Series:
-        return item_texts(self.names)
+    def _speller(self) -> Speller:
+        return Speller(item_texts(self.names), "{", ", ", "}")
 
     @cached_property
     def _enum(self) -> pl.Enum:

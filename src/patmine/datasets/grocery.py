@@ -28,7 +28,7 @@ HABITS = (
     (0.04, ("gin", "tonic water")),
     (0.04, ("nappies", "baby wipes")),
     (0.03, ("noodles", "soy sauce", "ginger")),
-    (0.03, ("scones", "jam")),
+    (0.05, ("scones", "jam")),
 )
 _REMEMBERED = 0.85
 

@@ -75,7 +75,7 @@ def _plant(random: np.random.Generator, count: int, mean_size: int, items: int) 
     for size in random.poisson(mean_size, count).clip(1, items):
         shared = min(round(size * min(random.exponential(0.5), 1)), len(planted[-1]))
         kept = random.choice(planted[-1], shared, replace=False)
-        fresh = random.choice(items, size, replace=False)
+        fresh = np.asarray(random.choice(items, size, replace=False))
         planted.append(np.concatenate([kept, fresh[~np.isin(fresh, kept)]])[:size])
     return Ragged.from_lengths([len(pattern) for pattern in planted[1:]], np.concatenate(planted))
 

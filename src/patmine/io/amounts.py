@@ -35,5 +35,5 @@ def signs_of(column: pl.Series) -> Array:
         .then(ZERO)
         .otherwise(pl.when(text.str.contains(_NEGATIVE)).then(NEGATIVE).otherwise(POSITIVE))
     )
-    signs = pl.select(text.replace_strict(_WORDS, default=of_number, return_dtype=pl.Int8))
-    return signs.to_series().to_numpy()[cells.cast(pl.Enum(spellings)).to_physical().to_numpy()]
+    meanings = pl.select(text.replace_strict(_WORDS, default=of_number, return_dtype=pl.Int8))
+    return meanings.to_series().gather(cells.cast(pl.Enum(spellings)).to_physical()).to_numpy()

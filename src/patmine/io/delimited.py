@@ -6,6 +6,7 @@ import re
 from collections.abc import Callable, Iterable, Iterator, Sequence
 from dataclasses import replace
 from itertools import islice
+from typing import Any
 
 import numpy as np
 import polars as pl
@@ -144,7 +145,7 @@ class Delimited:
         skipped = 0 if line is None else self._ends[line]
         return without_lines(self._text, skipped), self._first_line + skipped
 
-    def _reader(self, lines: Iterable[str], *, strict: bool) -> "csv.Reader":
+    def _reader(self, lines: Iterable[str], *, strict: bool) -> Any:
         return csv.reader(lines, delimiter=self.separator, skipinitialspace=True, strict=strict)
 
     def _rows(self, body: str, first_line: int) -> Iterator[list[str]]:
@@ -153,7 +154,7 @@ class Delimited:
         return self._checked(self._reader(_lines(body), strict=True), first_line)
 
     @staticmethod
-    def _checked(reader: "csv.Reader", first_line: int) -> Iterator[list[str]]:
+    def _checked(reader: Any, first_line: int) -> Iterator[list[str]]:
         start = 0
         try:
             for row in reader:

@@ -98,17 +98,22 @@ def _is_header(row: Row, below: list[Row], reading: Reading) -> bool:
     below = [other for other in below if other != row]
     names = [name for name in row if name]
     cells = set(chain(*below))
-    if any(any(other[len(row) :]) for other in below) and len(names) > 1:
-        return False
     is_new = cells.isdisjoint(names)
+    known = sum(is_key_name(n) or is_item_name(n) or is_list_name(n) for n in names)
+    if is_new and below and known > 1:
+        return True
+    # A few rows that are too long are faults in a table, which reading it will report.
+    fitting = [other[: len(row)] for other in below if not any(other[len(row) :])]
+    if len(names) > 1 and 4 * len(fitting) < 3 * len(below):
+        return False
     numbered = names[1:] if is_key_name(names[0]) or is_list_name(names[0]) else names
     if are_numbered(numbered) and (is_new or not numbered[0].isdecimal()):
         return True
-    if len(names) == 1 and len(row) > 1 or max(map(len, below), default=0) > len(row):
+    if len(names) == 1 and (len(row) > 1 or len(fitting) < len(below)):
         return is_new and is_list_name(names[0])
+    below = fitting
     has_one_width = all(len(other) == len(row) for other in below)
-    known = sum(is_key_name(n) or is_item_name(n) or is_list_name(n) for n in names)
-    if is_new and below and known >= (1 if has_one_width else 2):
+    if is_new and below and known and has_one_width:
         return True
     if reading.layout == "ragged" or not below:
         return False

@@ -160,13 +160,14 @@ def _read_numbers(matrix: Any, reading: Reading) -> RawBaskets:
     if is_dense and (reading.columns or reading.layout == "ragged"):
         return read_object(matrix.tolist(), reading)
     reading.expect_no_columns("a sparse matrix")
-    if is_dense and not reading.layout and matrix.size and matrix.max() > 1:
-        if np.count_nonzero(matrix == 0, axis=1).max() < min(2, matrix.shape[1] - 1):
+    if is_dense:
+        # A row of item numbers holds a 0 once at most.
+        most_zeros = np.count_nonzero(matrix == 0, axis=1).max(initial=0)
+        if not reading.layout and most_zeros < min(2, matrix.shape[1] - 1) and (matrix > 1).any():
             raise InputError(
                 'The numbers may be items or quantities. Use `format="ragged"` if each is an item, '
                 'or `format="one-hot"` if each column is.'
             )
-    if is_dense:
         matrix = np.ma.filled(matrix.astype(float), np.nan) if np.ma.isMA(matrix) else matrix
         matrix = matrix.astype(np.float32) if matrix.dtype == np.float16 else matrix
     return read_matrix(matrix, None, reading)

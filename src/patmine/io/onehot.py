@@ -37,7 +37,7 @@ def read_one_hot(columns: Sequence[pl.Series], row_numbers: Array, reading: Read
         # A wide table would otherwise pay the overhead of Polars for each short column.
         parts = [pl.concat(group)] if len({column.dtype for column in group}) == 1 else group
         signs = np.concatenate([signs_of(part) for part in parts]).reshape(len(group), height)
-        for doubtful in np.flatnonzero((signs >= MISSING).any(axis=1)):
+        for doubtful in np.flatnonzero((signs >= MISSING).any(axis=1)).tolist():
             check_signs(signs[doubtful], group[doubtful], row_numbers, reading)
         negatives += int(np.count_nonzero(signs == NEGATIVE))
         items, rows = np.nonzero(signs == POSITIVE)

@@ -2,6 +2,7 @@
 
 import gzip
 import io
+import math
 import sys
 import zlib
 from contextlib import nullcontext
@@ -30,7 +31,7 @@ def read_source(source: Any) -> Source:
             opened: Any = nullcontext(source if is_open else sys.stdin.buffer)
         else:
             check_limit(Path(name).expanduser().stat().st_size, MOST_FILE_BYTES, "bytes")
-            opened = Path(name).expanduser().open("rb")  # noqa: SIM115
+            opened = Path(name).expanduser().open("rb")
         with opened as file:
             content = _read_all(file)
         if content[:2] == b"\x1f\x8b":
@@ -53,9 +54,10 @@ def decode(content: bytes | str, encoding: str | None) -> str:
         from charset_normalizer import from_bytes
 
         encodings = [encoding] if encoding else ["utf_8", "utf_16", "cp1252"]
-        # Item codes look like noise, so no text is refused for being unlike a language.
-        match = from_bytes(content, cp_isolation=encodings, threshold=1, steps=1).best()
-        content = "\0" if match is None else str(match)
+        # Item codes look like noise, so the first encoding that fits wins, however odd the text.
+        matches = from_bytes(content, cp_isolation=encodings, threshold=math.inf, steps=1)
+        fitting = (m for name in encodings for m in matches if name in m.could_be_from_charset)
+        content = str(next(fitting, matches.best() or "\0"))
     if "\0" in content:
         raise InputError(
             f"The file is not text in {encoding or 'UTF-8, UTF-16 or Windows-1252'}, nor Parquet "

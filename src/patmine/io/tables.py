@@ -185,7 +185,7 @@ def _read_wide(table: Columns, keys: list[int], others: list[int], reading: Read
 
 
 def _is_varied(column: pl.Series) -> bool:
-    """Whether a column can be ids, and not the ticks of an item that is called "order" or "bill"."""
+    """Whether a column can be ids, and not the ticks of an item called "order" or "bill"."""
     return column.dtype.is_nested() or not column.name or 2 * column.n_unique() > len(column)
 
 
@@ -202,13 +202,15 @@ def _wide_layout(table: Columns, columns: Sequence[pl.Series], has_key: bool) ->
         raise _which_columns(table)
     if cells.drop_nulls().n_unique() <= 2 and not cells.str.contains("[2-9]").any():
         return "one-hot"
-    if is_numbered and MISSING in signs and np.count_nonzero(signs == ZERO, axis=0).max() < 2:
-        if (np.diff((signs == MISSING).astype(np.int8), axis=0) >= 0).all():
-            return "ragged"
+    # Baskets of item numbers fill their cells from the left, and hold a 0 once at most.
+    is_left_packed = (np.diff((signs == MISSING).astype(np.int8), axis=0) >= 0).all()
+    most_zeros = np.count_nonzero(signs == ZERO, axis=0).max()
+    if is_numbered and MISSING in signs and is_left_packed and most_zeros < 2:
+        return "ragged"
     # Numbers that are never 0 are more likely ids than quantities.
-    is_never_absent = np.isin(signs, (POSITIVE, UNREADABLE)).all(axis=1)
-    looks_like_ids = not has_key and head[0].n_unique() > 2 and is_never_absent[0]
-    if looks_like_ids or is_never_absent.all():
+    is_there = np.isin(signs, (POSITIVE, UNREADABLE))
+    looks_like_ids = not has_key and head[0].n_unique() > 2 and is_there[0].all()
+    if looks_like_ids or is_there.all():
         raise _which_columns(table)
     return "one-hot"
 

@@ -15,6 +15,8 @@ from patmine.io.reading import Reading
 from patmine.io.spmf import read_spmf
 from patmine.io.tables import read_table
 
+_START = 1 << 18
+
 
 def read_text(text: str, suffix: str, reading: Reading) -> RawBaskets:
     """Read text whose items are divided by a separator, or else by spaces."""
@@ -23,24 +25,29 @@ def read_text(text: str, suffix: str, reading: Reading) -> RawBaskets:
     separator = reading.separator
     if hint := re.match(r'"?sep=(.)"?\1*\n', text):
         separator, text, first_line = separator or hint[1], text[hint.end() :], first_line + 1
+    # Comments say nothing about the separator, unless they are all there is.
+    start = re.sub(r"(?m)^[#%@].*", "", text[:_START]).strip() or text[:_START]
+    are_numbers = _are_spaced_numbers(start)
+    separator = separator or (None if are_numbers else find_separator(start))
     if reading.layout == "spmf" or re.match(r"\s*@(CONVERTED_FROM_TEXT|ITEM=)", text):
         return read_spmf(text, reading)
-    start = re.sub(r"(?m)^[#%@].*", "", text[:100_000])
-    are_spaced_numbers = re.fullmatch(r"[\d \t\n]*", start) and re.search(r"\d +\d", start)
-    if not separator and not are_spaced_numbers:
-        separator = find_separator(text if start.strip() == "" or "#" not in text[:1] else start)
-    is_csv = suffix in (".csv", ".tsv") or reading.file_type in ("csv", "tsv")
-    is_cells = start.lstrip()[:1] == '"' or is_list_name(start.lstrip().partition("\n")[0])
+    if not (reading.columns or reading.layout or reading.item_separator):
+        is_column = start.startswith('"') or is_list_name(start.partition("\n")[0])
+        is_csv = suffix in (".csv", ".tsv") or reading.file_type in ("csv", "tsv")
+        if separator == " " or not (separator or is_column or (is_csv and not are_numbers)):
+            return read_spmf(text, reading)
     if not separator and len(reading.columns) > 1:
         separator = " "
-    is_plain = not (reading.columns or reading.layout or reading.item_separator)
-    if is_plain and (
-        separator == " " or (not separator and (are_spaced_numbers or not (is_csv or is_cells)))
-    ):
-        return read_spmf(text, reading)
     if separator:
         reading.notes.append(f"Divided the cells at {separator!r}.")
     return _read_rows(Delimited(text, separator or ",", first_line), reading)
+
+
+def _are_spaced_numbers(start: str) -> bool:
+    """Whether the lines, but for a title, are numbers with spaces between them."""
+    lines = [line.strip() for line in start.split("\n", 200)[:200] if line.strip()]
+    numeric = [line for line in lines if re.fullmatch(r"[-\d\s:.]+", line)]
+    return 3 * len(numeric) > 2 * len(lines) and any(re.search(r"\d +-?\d", n) for n in numeric)
 
 
 def read_excel(content: bytes, reading: Reading) -> RawBaskets:

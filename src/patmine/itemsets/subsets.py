@@ -2,7 +2,7 @@
 
 import numpy as np
 
-from patmine.core.arrays import Array, Int32s, Int64s, int64s
+from patmine.core.arrays import Array, Int32s, Int64s, aligned_words, int64s
 from patmine.core.kernel import inlined, kernel
 from patmine.core.pointers import at, prefetch
 from patmine.core.ragged import Ragged
@@ -11,7 +11,8 @@ from patmine.core.sorting import LOW
 
 ABSENT = 0
 PIECE = 1 << 16  # items in a piece of work whose arrays stay in the cache
-_AHEAD = 16
+_AHEAD = 24
+_BUCKET = 8  # words in a cache line: four entries, each 96 bits to compare and then a count
 
 
 class CountIndex:
@@ -24,9 +25,9 @@ class CountIndex:
 
     def __init__(self, itemsets: Ragged, counts: Array, n_items: int, run: Run) -> None:
         self._keys = np.random.default_rng(0).bit_generator.random_raw(2 * n_items).view(np.int64)
-        places = 3 * len(itemsets) // 2 + 1
-        run.hold(16 * (places + len(itemsets)))
-        self._table = np.zeros(2 * places, np.int64)
+        words = _BUCKET * (len(itemsets) // 2 + 1)
+        run.hold(8 * words + 16 * len(itemsets))
+        self._table = aligned_words(words, np.zeros)
         pieces = itemsets.pieces(8 * PIECE)
         prints = run.map(lambda rows: self._fingerprints(itemsets.take(rows), False), pieces)
         for rows, fingerprints in zip(pieces, prints, strict=True):
@@ -80,31 +81,40 @@ def _fingerprint(
 
 
 @inlined
-def _find(table: Int64s, fingerprints: Int64s, which: int) -> Int64s:
-    """Return a fingerprint's entry, or the free one for it: 96 bits to compare, then a count."""
-    places, entries = len(table) >> 1, at(table, 0)
+def _home(table: Int64s, fingerprints: Int64s, which: int) -> int:
+    """Return where a fingerprint's bucket starts, and ask the cache for a later one's."""
+    buckets = len(table) // _BUCKET
     ahead = fingerprints[min(2 * (which + _AHEAD), len(fingerprints) - 2) + 1]
-    prefetch(entries, 2 * ((ahead & LOW) * places >> 32))
-    first, second = fingerprints[2 * which], fingerprints[2 * which + 1]
-    place = (second & LOW) * places >> 32
-    while True:
-        entry: Int64s = at(entries, 2 * place)
-        if (entry[0] == first and (entry[1] ^ second) >> 32 == 0) or entry[1] & LOW == ABSENT:
-            return entry
-        place = place + 1 if place + 1 < places else 0
+    prefetch(table, _BUCKET * ((ahead & LOW) * buckets >> 32))
+    return int(_BUCKET * ((fingerprints[2 * which + 1] & LOW) * buckets >> 32))
 
 
 @kernel
 def _insert(table: Int64s, fingerprints: Int64s, counts: Int64s) -> None:
     for i in range(len(counts)):
-        entry = _find(table, fingerprints, i)
+        start = _home(table, fingerprints, i)
+        while table[start + _BUCKET - 1]:
+            start = start + _BUCKET if start + _BUCKET < len(table) else 0
+        bucket = at(table, start)
+        entry = at(bucket, 2 * ((bucket[1] != 0) + (bucket[3] != 0) + (bucket[5] != 0)))
         entry[0], entry[1] = fingerprints[2 * i], fingerprints[2 * i + 1] & ~LOW | counts[i]
 
 
 @kernel
 def _look_up(table: Int64s, fingerprints: Int64s, counts: Int64s) -> None:
     for i in range(len(counts)):
-        counts[i] = _find(table, fingerprints, i)[1] & LOW
+        start = _home(table, fingerprints, i)
+        first, second = fingerprints[2 * i], fingerprints[2 * i + 1]
+        while True:
+            bucket, count = at(table, start), ABSENT
+            # Reading the whole bucket costs less than one wrong guess at which entry it is.
+            for word in range(0, _BUCKET, 2):
+                differs = (bucket[word] ^ first) | (bucket[word + 1] ^ second) >> 32
+                count |= bucket[word + 1] & -int(differs == 0)
+            if count | (bucket[_BUCKET - 1] == 0):
+                break
+            start = start + _BUCKET if start + _BUCKET < len(table) else 0
+        counts[i] = count & LOW
 
 
 @kernel

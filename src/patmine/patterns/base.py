@@ -17,7 +17,7 @@ import polars as pl
 from patmine.core.arrays import Array
 from patmine.core.errors import OptionError, counted, import_extra, listed
 from patmine.core.ragged import Ragged
-from patmine.core.run import Run
+from patmine.core.run import Run, by_chunks
 from patmine.core.text import html_table, printable, text_table
 from patmine.data.vocabulary import Vocabulary
 from patmine.measures.table import MEASURES, Counts, measure_named
@@ -181,11 +181,15 @@ class Patterns(ABC):
         """Compute one measure, shown or not, as a NumPy array."""
         if name in self.earlier:
             return self.earlier[name]
-        first, *others = self.parts.values()
-        counts = Counts(
-            self.n_rows, self.counts, lambda: sum((part.lengths for part in others), first.lengths)
-        )
-        return measure_named(name, self.counts).of(counts)
+        measure = measure_named(name, self.counts)
+        if name in self.counts and self.counts[name].dtype == np.int64:
+            return self.counts[name]
+
+        def compute(rows: slice) -> Array:
+            columns = {name: column[rows] for name, column in self.counts.items()}
+            return measure.of(Counts(self.n_rows, columns, lambda: self._sizes(rows)))
+
+        return by_chunks(compute, len(self))
 
     def to_polars(self) -> pl.DataFrame:
         """Return a row for each pattern. Text items are an `Enum`, and integers stay integers."""
@@ -216,7 +220,7 @@ class Patterns(ABC):
         return ids.struct.unnest().rows() if ids.dtype == pl.Struct else ids.to_list()
 
     def transform(self, data: Any = None, *, max_memory: int | str | None = None) -> csr_array:
-        """Return a sparse Boolean matrix, with a line for each row and a column for each pattern."""
+        """Return a sparse Boolean matrix, of the rows by the patterns."""
         from scipy.sparse import csc_array
 
         data = self._data_or_own(data)
@@ -277,6 +281,10 @@ class Patterns(ABC):
     def _repr_html_(self) -> str:
         header = html.escape(self.header()).replace("\n", "<br>")
         return f"<p>{header}</p>{html_table(self._shown(_SHOWN))}"
+
+    def _sizes(self, rows: slice) -> Array:
+        sizes: Array = np.add.reduce([part.take(rows).lengths for part in self.parts.values()])
+        return sizes
 
     def _shown(self, count: int) -> pl.DataFrame:
         return (self[:count] if self.is_ordered else self.best(count)).to_text()

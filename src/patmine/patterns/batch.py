@@ -1,4 +1,6 @@
-"""What a writer needs of a result."""
+"""What a writer needs of a result, which cannot be imported from here: it saves itself."""
+
+# ruff: noqa: D102
 
 from collections.abc import Iterable, Iterator, Sequence
 from typing import Protocol, Self, TypeVar

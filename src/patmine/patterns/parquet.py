@@ -1,6 +1,7 @@
 """The stored format: plain Parquet, with a JSON description in its metadata."""
 
 import json
+import zlib
 from collections.abc import Iterable
 from contextlib import ExitStack
 from dataclasses import asdict
@@ -23,6 +24,7 @@ from patmine.patterns.origin import Origin
 
 FORMAT_VERSION = 1
 _KEY = b"patmine"
+_CHECKSUM_KEY = b"patmine.crc32"
 
 
 def write_parquet(batches: Iterable[Batch], file: BinaryIO) -> None:
@@ -56,7 +58,13 @@ def write_parquet(batches: Iterable[Batch], file: BinaryIO) -> None:
             "items": batch.vocabulary.names.to_list(),
         }
         assert writer is not None
-        writer.add_key_value_metadata({_KEY: json.dumps(description)})
+        text = json.dumps(description).encode()
+        writer.add_key_value_metadata({_KEY: text, _CHECKSUM_KEY: _checksum(text)})
+
+
+def _checksum(description: bytes) -> bytes:
+    # Parquet checks its pages, but not its metadata.
+    return b"%08x" % zlib.crc32(description)
 
 
 def _table(batch: Batch) -> pa.Table:
@@ -80,7 +88,7 @@ def read_parquet(path: str | PathLike[str]) -> Any:
 
     shown = quoted(str(path))
     try:
-        file = Path(path).expanduser().open("rb")  # noqa: SIM115
+        file = Path(path).expanduser().open("rb")
     except OSError as error:
         raise InputError(f"Cannot open {shown}: {error.strerror}.") from None
     with file:
@@ -95,6 +103,8 @@ def read_parquet(path: str | PathLike[str]) -> Any:
             description = json.loads(stored.metadata.metadata[_KEY])
             if description["version"] > FORMAT_VERSION or description["result"] not in RESULTS:
                 raise InputError(f"{shown} was saved by a later patmine. Upgrade to open it.")
+            metadata = stored.metadata.metadata
+            _require(metadata[_CHECKSUM_KEY] == _checksum(metadata[_KEY]))
             return _result(stored, description)
         except PatmineError:
             raise

@@ -7,6 +7,7 @@ from typing import BinaryIO
 
 import polars as pl
 
+from patmine.core.spelling import Speller
 from patmine.core.text import printable
 from patmine.patterns.batch import Batch
 
@@ -36,25 +37,25 @@ def write_spmf(batches: Iterable[Batch], file: BinaryIO) -> None:
     """Write SPMF's text. Text items are numbered from 1, and named in ``@ITEM`` lines."""
     named: set[int] = set()
     for index, batch in enumerate(batches):
-        vocabulary = batch.vocabulary
-        if vocabulary.is_text:
-            codes = [part.to_series() for part in batch.parts.values()]
-            used = {code for part in codes for code in part.explode().drop_nulls().unique()}
-            lines = ["@CONVERTED_FROM_TEXT\n"] * (index == 0)
+        names, is_text = batch.vocabulary.names, batch.vocabulary.is_text
+        if index == 0:
+            numbers = pl.int_range(1, len(names) + 1, eager=True) if is_text else names
+            speller = Speller(numbers.cast(pl.String), "", " ", "")
+            file.write(b"@CONVERTED_FROM_TEXT\n" * is_text)
+        if is_text:
+            used = {
+                code for part in batch.parts.values() for code in pl.Series(part.values).unique()
+            }
             for code in sorted(used - named):
-                lines.append(f"@ITEM={code + 1}={printable(vocabulary.names[code])}\n")
-            file.write("".join(lines).encode())
+                file.write(f"@ITEM={code + 1}={printable(names[code])}\n".encode())
             named |= used
-            parts = [part.cast(pl.List(pl.Int64)) + 1 for part in codes]
-        else:
-            parts = [vocabulary.decode(part) for part in batch.parts.values()]
-        texts = [pl.lit(part.cast(pl.List(pl.String)).list.join(" ")) for part in parts]
-        tags = [
-            f" #{tag}: " + pl.lit(pl.Series(batch.column(name))).cast(pl.String)
-            for name, tag in _SPMF_TAGS.items()
-            if name in batch.measures
-        ]
-        _send_lines(pl.select(pl.concat_str(pl.concat_str(texts, separator=" ==> "), *tags)), file)
+        cells: list[pl.Series | pl.Expr] = []
+        for part in batch.parts.values():
+            cells += [pl.lit("==>"), speller.spell(part)]
+        for name, tag in _SPMF_TAGS.items():
+            if name in batch.measures:
+                cells += [pl.lit(f"#{tag}:"), pl.Series(batch.column(name))]
+        _send_lines(pl.select(cell.alias(str(i)) for i, cell in enumerate(cells[1:])), file)
 
 
 def _json_member(name: str, is_float: bool) -> pl.Expr:
@@ -70,7 +71,7 @@ def _json_member(name: str, is_float: bool) -> pl.Expr:
 
 
 def _send_lines(lines: pl.DataFrame, file: BinaryIO) -> None:
-    _send(partial(lines.write_csv, include_header=False, quote_style="never"), file)
+    _send(partial(lines.write_csv, include_header=False, separator=" ", quote_style="never"), file)
 
 
 def _send(write: Callable[[BinaryIO], object], file: BinaryIO) -> None:

@@ -43,7 +43,8 @@ def check_streamable(total: int, run: Run) -> None:
     """Refuse an answer that no disk would hold."""
     if total > MOST_STREAMED:
         raise TooManyPatterns(
-            f"The answer has over {MOST_STREAMED:,} patterns, too many even for a file. {run.advice}"
+            f"The answer has over {MOST_STREAMED:,} patterns, too many even for a file. "
+            f"{run.advice}"
         )
 
 

@@ -118,7 +118,7 @@ class Derivation:
         batch = Rules(
             parts={n: part.with_values(part.values.astype(code_type)) for n, part in parts.items()},
             counts={
-                "count": rules.counts,
+                "count": int32s(rules.counts),
                 "antecedent_count": int32s(antecedent_counts),
                 "consequent_count": int32s(consequent_counts),
             },

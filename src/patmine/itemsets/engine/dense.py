@@ -2,6 +2,7 @@
 
 from typing import Any
 
+from patmine.core.arrays import Int64s
 from patmine.core.bitsets import intersect, whole_vectors
 from patmine.core.kernel import inlined
 from patmine.core.pointers import at
@@ -20,34 +21,32 @@ def reserve_words(stack: Stack, top: int) -> bool:
 
 
 @inlined
-def intersect_siblings(stack: Stack, goal: Goal, parent: Any, node: Any) -> tuple[int, int]:
+def intersect_siblings(
+    stack: Stack, goal: Goal, parent: Any, node: Any, words: Int64s
+) -> tuple[int, int]:
     """Find the items that are frequent with the child, and leave their covers in its slots."""
     child, width, count = parent.next, parent.width, node.count
     # One cover more than the siblings' is the scratch space of `frequent_run`.
     if not reserve_words(stack, whole_vectors(parent.words_top + parent.size * width)):
         return NO_ROOM, 0
     siblings = at(stack.entries, parent.entries)
-    covers, shifts = at(stack.words, parent.covers), at(stack.words, parent.shifts)
+    covers, shifts = at(words, parent.covers), at(stack.words, parent.shifts)
     own = at(covers, (siblings[child] & LOW) * width)
     out = at(stack.words, parent.words_top)
     status = stack.status[0]
     found = 0
-    # The excluded come first, since one of them may end the node.
-    last = parent.size if goal.closed else 0
-    status.intersections += max(child, last)
-    status.work += max(child, last) * (2 + (width >> 3))
-    for position in range(child + 1, last):
-        cover = at(covers, (siblings[position] & LOW) * width)
-        both = intersect(at(out, found * width), own, cover, shifts, width)
-        if both == count:
-            return PRUNED, 0
-        stack.found[found] = both << 32 | position
-        found += both >= goal.min_count
-    for position in range(child):
-        cover = at(covers, (siblings[position] & LOW) * width)
-        both = intersect(at(out, found * width), own, cover, shifts, width)
-        stack.found[found] = both << 32 | position
-        found += both >= goal.min_count
+    # One of the excluded may end the node, and the parent's own are the likeliest to.
+    tail, size = (parent.tail, parent.size) if goal.closed else (child + 1, child + 1)
+    for start, end in ((tail, size), (child + 1, tail), (0, child)):
+        status.intersections += end - start
+        status.work += (end - start) * (2 + (width >> 3))
+        for position in range(start, end):
+            cover = at(covers, (siblings[position] & LOW) * width)
+            both = intersect(at(out, found * width), own, cover, shifts, width)
+            if position > child and both == count:
+                return PRUNED, 0
+            stack.found[found] = both << 32 | position
+            found += both >= goal.min_count
     node.width, node.covers, node.shifts = width, parent.words_top, parent.shifts
     node.words_top = parent.words_top + (found + 1) * width
     return OPENED, found

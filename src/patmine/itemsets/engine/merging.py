@@ -13,9 +13,7 @@ from patmine.core.sorting import LOW
 from patmine.itemsets.engine.dense import reserve_words
 from patmine.itemsets.engine.stack import Stack
 
-import os
-
-_WORTHWHILE_INTERSECTIONS = int(os.environ.get("WORTH", 4000))
+_WORTHWHILE_INTERSECTIONS = 5000  # about twice what merging costs, at any width
 _WEIGHT_BITS = 32
 _GOLDEN_RATIO = -0x61C8_8646_80B5_83EB
 

@@ -4,6 +4,7 @@ import numpy as np
 
 from patmine.core.arrays import Int32s, Int64s, aligned_words
 from patmine.core.kernel import kernel
+from patmine.core.pointers import BLOCK
 from patmine.core.sorting import DIGITS
 from patmine.data.baskets import Baskets
 from patmine.itemsets.engine.stack import END, FRAME, NO_ITEM, STATUS, Goal, Stack
@@ -26,7 +27,7 @@ def first_stack(baskets: Baskets, query: ItemsetQuery, goal: Goal, records: int)
 
     # The cells hold where the root's list of rows starts, that list, and the rows.
     volume = len(baskets) + int(baskets.item_counts[is_frequent].sum())
-    cells = np.empty(len(items) + len(baskets) + volume + 1, np.int32)
+    cells = np.empty(len(items) + len(baskets) + volume + BLOCK, np.int32)
     cells[len(tail)] = len(items)
     count = _copy_rows(*baskets.rows.for_kernel(), numbers, len(query.required), cells, len(items))
 
@@ -53,6 +54,7 @@ def empty_stack(goal: Goal, items: int, records: int) -> Stack:
         items=np.empty(0, np.int32),
         words=aligned_words(0),
         cells=np.empty(0, np.int32),
+        root_words=aligned_words(0),
         root_cells=np.empty(0, np.int32),
         found=np.empty(items + 1, np.int64),
         spare=np.empty(items + DIGITS, np.int64),

@@ -49,8 +49,7 @@ def advance(arrays: Stack, query: Goal, most_work: int, most_volume: int, most_w
         if goal.listing and status.volume > most_volume:
             break
         node = stack.frames[depth + 1]
-        cells = stack.cells if depth else stack.root_cells
-        outcome = _open(stack, goal, parent, node, cells)
+        outcome = _open(stack, goal, parent, node, depth == 0)
         if outcome == NO_ROOM:
             break
         parent.next += 1
@@ -66,7 +65,7 @@ def advance(arrays: Stack, query: Goal, most_work: int, most_volume: int, most_w
 
 
 @inlined
-def _open(stack: Stack, goal: Goal, parent: Any, node: Any, cells: Any) -> int:
+def _open(stack: Stack, goal: Goal, parent: Any, node: Any, at_root: bool) -> int:
     """Fill `node` with the parent's next child. It can be repeated after `NO_ROOM`."""
     status = stack.status[0]
     child = parent.next
@@ -86,8 +85,10 @@ def _open(stack: Stack, goal: Goal, parent: Any, node: Any, cells: Any) -> int:
         status.entries_room = node.entries + parent.size
         return NO_ROOM
     if parent.width:
-        outcome, found = dense.intersect_siblings(stack, goal, parent, node)
+        words = stack.root_words if at_root else stack.words
+        outcome, found = dense.intersect_siblings(stack, goal, parent, node, words)
     else:
+        cells = stack.root_cells if at_root else stack.cells
         outcome, found = sparse.count_siblings(stack, goal, parent, node, cells)
     if outcome == OPENED:
         outcome = _arrange(stack, goal, parent, node, found)

@@ -2,18 +2,18 @@
 
 from typing import Any
 
+from llvmlite import ir
+from numba.core import cgutils, types
+
 from patmine.core.arrays import Int32s
-from patmine.core.bitsets import whole_vectors, width_for
-from patmine.core.kernel import inlined
-from patmine.core.pointers import at, prefetch
+from patmine.core.bitsets import VECTOR, whole_vectors, width_for
+from patmine.core.kernel import inlined, instruction
+from patmine.core.pointers import BLOCK, address, at, call_llvm, prefetch
 from patmine.core.sorting import LOW
 from patmine.itemsets.engine.dense import reserve_words
 from patmine.itemsets.engine.stack import END, NO_ROOM, OPENED, Goal, Stack
 
 _ROWS_AHEAD = 12
-import os
-
-_BIAS = float(os.environ.get("BIAS", 2))
 
 
 @inlined
@@ -25,6 +25,39 @@ def _reserve_cells(stack: Stack, top: int) -> bool:
     return False
 
 
+@instruction
+def _copy_wanted(_: Any, out: Any, row: Any, last_wanted: Any) -> Any:
+    """Copy the numbers up to `last_wanted` from a `BLOCK` of a row, as far as its `END`.
+
+    Returns how many there were, and whether the row ended. Most rows take one block, so the
+    processor has no loop to guess the end of. Both sides need a block of padding.
+    """
+    numbers, lanes = ir.VectorType(cgutils.int32_t, BLOCK), ir.VectorType(cgutils.bool_t, BLOCK)
+    bits = ir.IntType(BLOCK)
+
+    def emit(context: Any, builder: Any, signature: Any, arguments: Any) -> Any:
+        target, source = (
+            builder.bitcast(
+                address(context, builder, kind, value, cgutils.intp_t(BLOCK)), numbers.as_pointer()
+            )
+            for kind, value in zip(signature.args[:2], arguments, strict=False)
+        )
+        block = builder.load(source, align=4)
+        last = builder.insert_element(numbers(None), arguments[2], cgutils.int32_t(0))
+        last = builder.shuffle_vector(last, last, numbers(None))
+        ends = builder.bitcast(builder.icmp_signed("==", block, numbers([END] * BLOCK)), bits)
+        in_row = builder.xor(ends, builder.sub(ends, bits(1)))
+        wanted = builder.and_(in_row, builder.bitcast(builder.icmp_signed("<=", block, last), bits))
+        name = f"experimental.vector.compress.v{BLOCK}i32"
+        packed = call_llvm(builder, name, numbers, block, builder.bitcast(wanted, lanes), block)
+        builder.store(packed, target, align=4)
+        copied = builder.zext(builder.ctpop(wanted), cgutils.intp_t)
+        has_ended = builder.icmp_unsigned("!=", ends, bits(0))
+        return context.make_tuple(builder, signature.return_type, [copied, has_ended])
+
+    return types.Tuple([types.int64, types.boolean])(out, row, types.int32), emit
+
+
 @inlined
 def count_siblings(
     stack: Stack, goal: Goal, parent: Any, node: Any, cells: Int32s
@@ -34,22 +67,20 @@ def count_siblings(
     rows = at(cells, cells[parent.occurrences + child])
     last_wanted = parent.size if goal.closed else child
     copy = at(stack.cells, parent.cells_top)
-    room = stack.status[0].cells_room - parent.cells_top - goal.longest_row - 1
+    room = stack.status[0].cells_room - parent.cells_top - goal.longest_row - 1 - BLOCK
     volume = 0
     for row in range(node.count):
         if volume > room:
             # Guess the whole from the part, so that growing is rare.
             guess = volume * node.count // max(row, 1)
-            _reserve_cells(stack, parent.cells_top + guess + goal.longest_row + 1)
+            _reserve_cells(stack, parent.cells_top + guess + goal.longest_row + 1 + BLOCK)
             return NO_ROOM, 0
         prefetch(cells, rows[min(row + _ROWS_AHEAD, node.count - 1)])
-        cell = rows[row]
-        while True:
-            number = copy[volume] = cells[cell]
-            volume += number <= last_wanted
-            cell += 1
-            if number == END:
-                break
+        cell, has_ended = int(rows[row]), False
+        while not has_ended:
+            copied, has_ended = _copy_wanted(at(copy, volume), at(cells, cell), last_wanted)
+            volume += copied
+            cell += BLOCK
     node.cells_top = parent.cells_top + volume
     stack.status[0].work += 4 * volume + 8 * node.count
 
@@ -85,12 +116,12 @@ def build_frame(stack: Stack, goal: Goal, parent: Any, node: Any) -> bool:
     for position in range(node.size):
         volume += node.count - (entries[position] >> 32)
     width = width_for(node.count)
-    is_dense = _bitsets_are_cheaper(node, volume, width)
+    is_dense = _bitsets_are_cheaper(goal, node, volume, width)
     slots = node.entries_top - node.entries
     if is_dense:
         if not reserve_words(stack, whole_vectors(parent.words_top) + (slots + 2) * width):
             return False
-    elif not _reserve_cells(stack, parent.cells_top + 2 * volume + node.size + 2):
+    elif not _reserve_cells(stack, parent.cells_top + 2 * volume + node.size + 2 + BLOCK):
         return False
 
     for position in range(node.size):
@@ -113,10 +144,14 @@ def build_frame(stack: Stack, goal: Goal, parent: Any, node: Any) -> bool:
 
 
 @inlined
-def _bitsets_are_cheaper(node: Any, volume: int, width: int) -> bool:
-    """Compare the cost of opening all children: a pair of items at a time, or a row at a time."""
-    by_pairs = node.tail * node.size * (1.0 + width / 16) * (_BIAS if width > 8 else 1.0)
-    by_rows = volume * (10.0 + 2.0 * volume / node.count) + 50.0 * node.tail
+def _bitsets_are_cheaper(goal: Goal, node: Any, volume: int, width: int) -> bool:
+    """Compare the nanoseconds to open all children: by pairs of items, or by rows."""
+    if goal.closed and width == 1:
+        return True  # few rows make many equal covers, and bitsets see that at the first one
+    by_pairs = node.tail * node.size * (1 + width / 16)
+    by_pairs *= 2 if width > VECTOR else 1  # the bitsets stay as wide all the way down
+    by_pairs *= 3 if goal.closed else 1  # the excluded items go down too
+    by_rows = volume * (10 + volume / node.count) + 50 * node.tail
     return bool(by_pairs < by_rows)
 
 

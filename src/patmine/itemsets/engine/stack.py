@@ -69,6 +69,7 @@ class Stack(NamedTuple):
     items: Int32s  # the code of the item in each slot
     words: Int64s  # dense frames
     cells: Int32s  # sparse frames
+    root_words: Int64s
     root_cells: Int32s
     found: Int64s  # for each slot of the node being opened: count << 32 | position in the parent
     spare: Int64s

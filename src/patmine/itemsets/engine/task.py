@@ -91,14 +91,19 @@ class Subtree:
         self._grow()
         block = self.step(most_work=0)
         if not self.done:
-            frames = self._stack.frames
-            frames[0] = frames[1]
+            stack, root = self._stack, self._stack.frames[0]
+            stack.frames[0] = stack.frames[1]
+            # The root's rows are only read from now on, so tasks share them. Each keeps the shifts.
+            self._stack = stack._replace(
+                root_words=stack.words,
+                root_cells=stack.cells[:0].copy() if root["width"] else stack.cells,
+                words=aligned_words(int(root["width"]), np.zeros),
+                cells=np.empty(0, np.int32),
+            )
+            root["shifts"], root["words_top"], root["cells_top"] = 0, root["width"], 0
             self._status["depth"] = 0
-            cells = self._stack.cells[: 0 if frames[0]["width"] else None]
-            self._stack = self._stack._replace(root_cells=cells, cells=np.empty(0, np.int32))
-            frames[0]["cells_top"] = 0
-            self._run.hold(cells.nbytes)
             self._account()
+            self._run.hold(self._stack.root_words.nbytes + self._stack.root_cells.nbytes)
         return block
 
     def step(self, most_work: int = _SLICE_NANOSECONDS) -> Block:
@@ -130,6 +135,7 @@ class Subtree:
             items=stack.items[: frame["entries_top"]].copy(),
             words=_resized(stack.words[: frame["words_top"]], frame["words_top"]),
             cells=stack.cells[: frame["cells_top"]].copy(),
+            root_words=stack.root_words,
             root_cells=stack.root_cells,
         )
         other.path[:] = stack.path

@@ -1,0 +1,1 @@
+"""Race patmine against its peers. Run it with `make bench`."""

@@ -1,0 +1,34 @@
+"""Print the tables of docs/performance.md."""
+
+import argparse
+import re
+
+from benchmarks.costs import growth_table, memory_table, process_table
+from benchmarks.races import ratio_table
+from benchmarks.workloads import ROOT, SCRATCH
+
+TABLES = {
+    "tuned": lambda options: ratio_table("tuned", options.only, options.repeats),
+    "untuned": lambda options: ratio_table("untuned", options.only, options.repeats),
+    "memory": lambda options: memory_table(),
+    "growth": lambda options: growth_table(options.repeats),
+    "processes": lambda options: process_table(options.repeats),
+}
+
+parser = argparse.ArgumentParser(prog="make bench ARGS=", description=__doc__)
+parser.add_argument("--tables", nargs="+", choices=TABLES, default=TABLES)
+parser.add_argument("--repeats", type=int, default=3, help="timed runs after the warm-up")
+whole_or_part = parser.add_mutually_exclusive_group()
+whole_or_part.add_argument("--only", nargs="+", default=[], help="words that a race's name has")
+whole_or_part.add_argument("--write", action="store_true", help="update docs/performance.md")
+options = parser.parse_args()
+
+SCRATCH.mkdir(exist_ok=True)
+for name in options.tables:
+    header, *rows = TABLES[name](options)
+    table = "".join(f"| {' | '.join(row)} |\n" for row in [header, ["---"] * len(header), *rows])
+    print(f"\n{table}", flush=True)
+    if options.write:
+        page = ROOT / "docs" / "performance.md"
+        marker = f"<!-- {name} -->\n"
+        page.write_text(re.sub(rf"{marker}(\|.*\n)*", marker + table, page.read_text()))

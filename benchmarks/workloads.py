@@ -1,0 +1,85 @@
+"""What is raced, and on which data."""
+
+import os
+from pathlib import Path
+from typing import NamedTuple
+
+import numpy as np
+import polars as pl
+
+import patmine as pm
+
+ROOT = Path(__file__).parents[1]
+DATA = Path(os.environ.get("PATMINE_DATA", ROOT.parent / "shared" / "data")) / "baskets"
+SCRATCH = ROOT / ".peers"
+
+
+class Task(NamedTuple):
+    """A question, the entrants that answer it fastest, and its workloads as ``data@min_count``."""
+
+    name: str
+    peers: tuple[str, ...]
+    tuned: str
+    untuned: str = ""
+
+
+_PYFIM = ("pyfim:eclat", "pyfim:fpgrowth")
+TASKS = (
+    Task(
+        "frequent",
+        (*_PYFIM, "rusket:fpgrowth"),
+        "chess@1280 mushroom@400 retail@5 T10I4D100K@10",
+        "T40I10D100K@500 BMS-WebView-2@8 online_retail@60 wide@4",
+    ),
+    Task(
+        "counted",
+        _PYFIM,
+        "chess@640 connect@20267 retail@3 T10I4D100K@2",
+        "T40I10D100K@300 BMS-WebView-2@4 online_retail@40 wide@3",
+    ),
+    Task(
+        "closed",
+        _PYFIM,
+        "chess@1280 connect@20267 retail@3 T10I4D100K@5",
+        "T40I10D100K@500 BMS-WebView-2@4 online_retail@60 wide@4",
+    ),
+    Task(
+        "maximal",
+        _PYFIM,
+        "chess@960 retail@3 T10I4D100K@5",
+        "T40I10D100K@500 BMS-WebView-2@4 online_retail@60 wide@4",
+    ),
+    Task(
+        "generator",
+        _PYFIM,
+        "chess@1280 retail@3 T10I4D100K@5",
+        "T40I10D100K@500 BMS-WebView-2@4 online_retail@60 wide@4",
+    ),
+    Task(
+        "rules",
+        _PYFIM,
+        "chess@1918 retail@9 T10I4D100K@20",
+        "T40I10D100K@500 BMS-WebView-2@16 online_retail@60 wide@4",
+    ),
+    Task("any-rules", ("spmf:fpgrowth",), "chess@2397 retail@9"),
+)
+
+
+def data_file(name: str) -> Path:
+    """Return a data set as FIMI text, which every entrant reads. Make it first if need be."""
+    if (path := DATA / f"{name}.dat").exists():
+        return path
+    if not (path := SCRATCH / f"{name}.dat").exists():
+        rows = _baskets(name).rows.to_series().cast(pl.List(pl.String)).list.join(" ")
+        rows.filter(rows != "").to_frame().write_csv(path, include_header=False)
+    return path
+
+
+def _baskets(name: str) -> pm.Baskets:
+    if name == "online_retail":
+        return pm.read_baskets(DATA / f"{name}.csv.gz", basket="InvoiceNo", item="StockCode")
+    if name == "wide":
+        return pm.read_baskets(np.random.default_rng(0).random((100, 10_000)) < 0.08)
+    if name == "T40I10D100K":
+        return pm.datasets.agrawal_srikant(name)
+    raise SystemExit(f"{name}.dat is not in {DATA}. Set PATMINE_DATA; see docs/performance.md.")

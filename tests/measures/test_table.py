@@ -1,0 +1,36 @@
+import math
+from fractions import Fraction
+
+import numpy as np
+from hypothesis import given
+from hypothesis import strategies as st
+
+from patmine.measures.table import MEASURES, Counts
+
+cells = st.integers(0, 3) | st.integers(0, 10**7)
+
+
+def ratio(top, bottom):
+    return float(Fraction(top) / bottom) if bottom else math.inf if top else math.nan
+
+
+@given(cells.map(lambda a: a + 1), cells, cells, cells)
+def test_each_measure_is_its_definition_rounded_once(a, b, c, d):
+    n, x, y = a + b + c + d, a + b, a + c
+    expected = {
+        "count": a,
+        "support": ratio(a, n),
+        "size": 3,
+        "area": 3 * a,
+        "antecedent_count": x,
+        "consequent_count": y,
+        "confidence": ratio(a, x),
+        "lift": ratio(Fraction(a, x), Fraction(y, n)),
+        "leverage": float(Fraction(a, n) - Fraction(x, n) * Fraction(y, n)),
+        "conviction": 1 if y == n else ratio(1 - Fraction(y, n), 1 - Fraction(a, x)),
+        "odds_ratio": ratio(a * d, b * c),
+    }
+    names = ("count", "antecedent_count", "consequent_count")
+    columns = {name: np.array([expected[name]], np.int32) for name in names}
+    counts = Counts(n, columns, lambda: np.array([3]))
+    np.testing.assert_equal({name: m.of(counts)[0] for name, m in MEASURES.items()}, expected)
