@@ -28,7 +28,7 @@ def threads_end():
 @pytest.mark.parametrize("paced", [False, True])
 @pytest.mark.parametrize("threads", [1, 2, 7])
 def test_results_keep_the_order_of_one_thread(threads, paced):
-    results = list(Run(threads).results(Pieces(tree, [""]), paced=paced))
+    results = list(Run(threads, max_memory=20).results(Pieces(tree, [""]), len, paced=paced))
     assert results == sorted(results)
     assert len(results) == 121
     assert threads_end()
@@ -49,7 +49,8 @@ def test_every_thread_takes_part():
 
 def test_paced_threads_wait_for_the_reader():
     done = []
-    results = Run(2).results(Pieces(lambda i: (done.append(i), ()), range(10_000)), paced=True)
+    task = Pieces(lambda i: (done.append(i), ()), range(10_000))
+    results = Run(2, max_memory="4MB").results(task, lambda _: 100_000, paced=True)
     next(results)
     time.sleep(0.2)
     results.close()

@@ -143,6 +143,7 @@ def test_json(document, file):
     assert contents(file(json.dumps(document, indent=1), "data.json")) == SHOP
     assert contents(file(json.dumps(document), "no suffix")) == SHOP
     if isinstance(document, list):
+        assert contents(file(json.dumps(document), "array.jsonl")) == SHOP
         assert contents(file("\r\n\r\n".join(map(json.dumps, document)), "data.jsonl")) == SHOP
 
 

@@ -2,6 +2,7 @@
 
 import sys
 from collections.abc import Callable
+from dataclasses import replace
 from decimal import Decimal
 from functools import partial
 from pathlib import Path
@@ -86,7 +87,8 @@ def rules(file: File, /, *, mining: Keywords, reading: Keywords, output: Keyword
 @with_options_of(reading=read_baskets)
 def profile(file: File, /, *, reading: Keywords) -> None:
     """Describe a file of baskets, and the thresholds worth trying."""
-    print(for_command_line(repr(read_baskets(file, **reading).profile())))
+    described = read_baskets(file, **reading).profile()
+    print(replace(described, notes=tuple(map(for_command_line, described.notes))))
 
 
 @with_options_of(output=_destination)

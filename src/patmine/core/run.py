@@ -7,8 +7,9 @@ import os
 import sys
 import time
 from collections.abc import Callable, Generator, Iterable
-from contextlib import closing
+from contextlib import closing, suppress
 from numbers import Real
+from pathlib import Path
 from typing import TYPE_CHECKING
 
 import numpy as np
@@ -23,6 +24,7 @@ if TYPE_CHECKING:
     from rich.progress import Progress
 
 _MOST_MEMORY_BY_DEFAULT = 8 * 10**9
+_MOST_UNREAD = 1 << 26
 _MOST_THREADS = 1024
 _CHUNK = 1 << 15
 _BAR_AFTER_SECONDS = 1.0
@@ -54,7 +56,7 @@ class Run:
             raise OptionError(f"`time_limit=` is in seconds, above 0, not {quoted(time_limit)}.")
         self.threads = _cores() if threads is None else whole_number("threads", threads, 1)
         self.max_memory = (
-            min(psutil.virtual_memory().available // 2, _MOST_MEMORY_BY_DEFAULT)
+            min(_available_memory() // 2, _MOST_MEMORY_BY_DEFAULT)
             if max_memory is None
             else byte_size("max_memory", max_memory)
         )
@@ -91,14 +93,15 @@ class Run:
     def results(
         self,
         task: Task[Result],
-        watch: Callable[[Result], object] = lambda _: None,
+        watch: Callable[[Result], int | None] = lambda _: 0,
         *,
         paced: bool = False,
         time_share: float = 1.0,
     ) -> Generator[Result]:
         """Run a task on all threads and yield its results in order.
 
-        It ends early once `time_share` of the time limit has passed. `Crew` explains the rest.
+        It ends early once `time_share` of the time limit has passed. If `paced`, threads wait for
+        the reader, so that memory stays flat. `Crew` explains `watch`.
         """
 
         def limit_reached() -> str | None:
@@ -114,7 +117,7 @@ class Run:
             threads=min(self.threads, _MOST_THREADS),
             watch=watch,
             should_stop=lambda: time_share < math.inf and limit_reached() is not None,
-            paced=paced,
+            most_unread=min(_MOST_UNREAD, self.max_memory // 4) if paced else None,
         )
         whole = task.remaining() or 1
         with closing(_Bar(self._started if self._progress else math.inf)) as bar:
@@ -178,6 +181,14 @@ class _Bar:
     def close(self) -> None:
         if self._display is not None:
             self._display.stop()
+
+
+def _available_memory() -> int:
+    available: int = psutil.virtual_memory().available
+    with suppress(OSError, ValueError):  # psutil sees the host's memory, not a container's
+        allowed = int(Path("/sys/fs/cgroup/memory.max").read_text())
+        available = min(available, allowed - psutil.Process().memory_info().rss)
+    return available
 
 
 def _cores() -> int:

@@ -18,7 +18,6 @@ Result = TypeVar("Result")
 Result_co = TypeVar("Result_co", covariant=True)
 
 _POLL_SECONDS = 0.05
-_MOST_UNREAD = 8  # results that a paced task may be ahead of the reader
 
 
 class Task(Protocol[Result_co]):
@@ -72,7 +71,7 @@ class Pieces(Generic[Piece, Result]):
 @dataclass(eq=False)
 class _Lane(Generic[Result]):
     task: Task[Result] | None  # dropped when it ends, to free its memory
-    results: deque[Result] = field(default_factory=deque)
+    results: deque[tuple[Result, int]] = field(default_factory=deque)
 
 
 class Crew(Generic[Result]):
@@ -81,11 +80,12 @@ class Crew(Generic[Result]):
     Parameters
     ----------
     watch
-        Sees each result as soon as it exists, in any order, one at a time. It may raise.
+        Sees each result as soon as it exists, in any order, one at a time. It may raise. It returns
+        the result's size in bytes, or None to drop it.
     should_stop
         Ends the work early, keeping the results so far.
-    paced
-        Make threads wait for the reader, so that memory stays flat.
+    most_unread
+        The bytes of results at which threads wait for the reader. With None, they never do.
     """
 
     def __init__(
@@ -93,11 +93,12 @@ class Crew(Generic[Result]):
         task: Task[Result],
         *,
         threads: int,
-        watch: Callable[[Result], object],
+        watch: Callable[[Result], int | None],
         should_stop: Callable[[], bool],
-        paced: bool,
+        most_unread: int | None,
     ) -> None:
-        self._watch, self._should_stop, self._paced = watch, should_stop, paced
+        self._watch, self._should_stop, self._most_unread = watch, should_stop, most_unread
+        self._paced, self._unread = most_unread is not None, 0
         self._lanes = [] if task.done else [_Lane(task)]  # in the order of their results
         self._unclaimed = deque(self._lanes)
         self._unstarted = threads
@@ -137,13 +138,19 @@ class Crew(Generic[Result]):
             )
             if self._error:
                 raise self._error
-            ready = list(first.results)
-            first.results.clear()
-            if not first.task:
+            # A paced reader takes one at a time, so that `_unread` covers all that is held.
+            count = min(len(first.results), 1) if self._paced else len(first.results)
+            ready = [first.results.popleft() for _ in range(count)]
+            self._unread -= sum(size for _, size in ready)
+            if not first.task and not first.results:
                 del self._lanes[0]
             if self._paced:
                 self._changed.notify_all()
-            return ready
+            return [result for result, _ in ready]
+
+    def _may_go_on(self, lane: _Lane[Result]) -> bool:
+        is_awaited = lane is self._lanes[0] and len(lane.results) < 2
+        return self._closed or is_awaited or self._unread < (self._most_unread or 0)
 
     def _start_thread(self) -> None:
         self._unstarted -= 1
@@ -179,11 +186,12 @@ class Crew(Generic[Result]):
                         self._start_thread()
             result = task.step()
             with self._changed:
-                self._watch(result)
-                lane.results.append(result)
+                if (size := self._watch(result)) is not None:
+                    lane.results.append((result, size))
+                    self._unread += size
                 if self._paced:
                     self._changed.notify_all()
-                    self._changed.wait_for(lambda: self._closed or len(lane.results) < _MOST_UNREAD)
+                    self._changed.wait_for(lambda: self._may_go_on(lane))
                 if not task.done and self._should_stop():
                     self.stopped_early = True
                     break

@@ -16,6 +16,7 @@ from patmine.core.errors import InputError
 from patmine.core.ragged import Ragged
 from patmine.io.columns import Columns
 from patmine.io.encode import RawBaskets, trimmed
+from patmine.io.lines import group_lines
 from patmine.io.lists import read_lists
 from patmine.io.reading import Reading
 
@@ -96,8 +97,20 @@ class Delimited:
         body, first_line = self._after(after_line)
         if '"' not in body:
             return split_lines(line_batches(body), self.separator)
-        rows = self._rows(body, first_line)
-        return read_lists((row for row in rows if "".join(row).strip()), is_text=True)
+        return read_lists(self._filled_rows(body, first_line), is_text=True)
+
+    def keyed_baskets(self, after_line: int | None, reading: Reading) -> RawBaskets:
+        """Read rows that have an id in the first cell, and an item in every other."""
+        keys: list[str] = []
+
+        def items() -> Iterator[list[str]]:
+            for row in self._filled_rows(*self._after(after_line)):
+                keys.append(row[0])
+                yield row[1:]
+
+        raw = read_lists(items(), is_text=True)
+        ids = pl.Series("basket", keys, pl.String)
+        return group_lines(raw, [ids], np.ones(len(keys), bool), True, reading)
 
     def columns(self, names: list[str], after_line: int | None, reading: Reading) -> Columns:
         """Return the table under a header."""
@@ -152,6 +165,9 @@ class Delimited:
         if self.separator != " ":
             body = re.sub(f'" +(?=[{re.escape(self.separator)}\n]|$)', '"', body)
         return self._checked(self._reader(_lines(body), strict=True), first_line)
+
+    def _filled_rows(self, body: str, first_line: int) -> Iterator[list[str]]:
+        return (row for row in self._rows(body, first_line) if "".join(row).strip())
 
     @staticmethod
     def _checked(reader: Any, first_line: int) -> Iterator[list[str]]:

@@ -19,6 +19,8 @@ from patmine.data.vocabulary import UNKNOWN, Vocabulary, exact_integers
 from patmine.io.reading import Reading
 
 _PIECE = 1 << 21
+# What word processors and phones put in place of the character that was typed.
+_TYPOGRAPHY = {"\xa0": " ", "\u2018": "'", "\u2019": "'", "\u201c": '"', "\u201d": '"'}
 
 
 @dataclass(frozen=True, eq=False)
@@ -119,23 +121,27 @@ def encode(raw: RawBaskets, reading: Reading) -> Baskets:
 
 
 def _one_spelling(names: pl.Series, rows: Ragged, reading: Reading) -> pl.Series:
-    """Merge names that differ in case only, under the commonest spelling, or else report them."""
-    frame = pl.DataFrame({"name": names, "folded": names.str.to_lowercase()})
-    if frame["name"].n_unique() == frame["folded"].n_unique():
-        return names
+    """Merge the spellings of an item under the commonest, and report those that stay apart."""
+    name = pl.col("name")
+    plain = name.str.replace_many(_TYPOGRAPHY)
+    plain = pl.when(name.str.contains(r"\w")).then(plain).otherwise(name)
+    frame = names.to_frame("name").with_columns(same=plain, folded=plain.str.to_lowercase())
     if reading.ignore_case:
+        frame = frame.with_columns(same="folded")
+    if merged := frame["name"].n_unique() - frame["same"].n_unique():
         frame = frame.with_columns(uses=np.bincount(rows.values + 1, minlength=len(names) + 1)[1:])
-        frame = frame.with_columns(pl.col("uses").sum().over("name"))
-        commonest = pl.col("name").sort_by(-pl.col("uses"), "name").first().over("folded")
-        return frame.select(commonest).to_series()
-    groups = frame.unique().group_by("folded").agg(pl.col("name").sort()).sort("folded")["name"]
-    groups = groups.filter(groups.list.len() > 1)
-    others = f", as do {counted(len(groups) - 1, 'other group')}" if len(groups) > 1 else ""
-    reading.notes.append(
-        f"{listed(groups[0])} differ only in letter case and stay apart{others}. "
-        "`ignore_case=True` merges them."
-    )
-    return names
+        frame = frame.with_columns(pl.col("uses").sum().over(name))
+        frame = frame.with_columns(name.sort_by(-pl.col("uses"), name).first().over("same"))
+        reading.notes.append(f"Merged {counted(merged, 'other spelling of an item')}.")
+    if frame["name"].n_unique() > frame["folded"].n_unique():
+        groups = frame.group_by("folded").agg(name.unique().sort()).sort("folded")["name"]
+        groups = groups.filter(groups.list.len() > 1)
+        others = f", as do {counted(len(groups) - 1, 'other group')}" if len(groups) > 1 else ""
+        reading.notes.append(
+            f"{listed(groups[0])} differ only in letter case and stay apart{others}. "
+            "`ignore_case=True` merges them."
+        )
+    return frame["name"]
 
 
 def _labelled(codes: pl.Series, labels: pl.DataFrame, reading: Reading) -> pl.Series:

@@ -72,14 +72,24 @@ def check_all_are_baskets(lines: list[int], rows: list[Row]) -> None:
                 "The rows look like pairs of a basket and an item, with no header. If they are, "
                 f"use `basket=1` and `item=2`. {choices}"
             )
-    gaps = [i for i, (above, below) in enumerate(pairwise(lines), 1) if below > above + 1]
-    top = rows[: gaps[0]] if len(gaps) == 1 and gaps[0] <= 5 else rows[:1]
-    is_apart = len(gaps) == 1 and gaps[0] == len(top) < len(rows) / 2
-    if (is_apart or top[0][0].startswith("# ")) and all(uses[cell] == 1 for cell in chain(*top)):
-        raise InputError(
-            f"The file starts with {quoted(top[0][0])}, which may be a title. If it is, use "
-            f"`skip_rows={lines[len(top) - 1]}`. {choices}"
-        )
+    check_no_title(lines, rows, "ragged")
+
+
+def check_no_title(lines: list[int], rows: list[Row], layout: str) -> None:
+    """Refuse first rows that are set apart from the rest, and whose words occur nowhere else."""
+    after_gaps = [i for i, (above, below) in enumerate(pairwise(lines), 1) if below > above + 1]
+    after_words = [i for i, row in enumerate(rows, 1) if not all(map(str.isdecimal, row))]
+    after_comments = [i for i, row in enumerate(rows, 1) if row[0].startswith("# ")]
+    uses = Counter(chain(*rows))
+    for ends in after_gaps, after_words, after_comments:
+        if ends and ends[-1] <= min(_MOST_TITLE_ROWS, len(rows) / 3):
+            words = [cell for cell in chain(*rows[: ends[-1]]) if not cell.isdecimal()]
+            if words and all(uses[word] == words.count(word) for word in words):
+                raise InputError(
+                    f"The file starts with {quoted(' '.join(rows[0]))}, which may be a title. If "
+                    f"it is, use `skip_rows={lines[ends[-1] - 1]}`. If every line is a basket, "
+                    f'use `format="{layout}"`.'
+                )
 
 
 def _first_full_row(rows: list[Row]) -> int:

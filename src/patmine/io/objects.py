@@ -59,16 +59,21 @@ def read_json(text: str, reading: Reading, *, by_lines: bool) -> RawBaskets:
     """Read one JSON document, or a sequence of them that are each a basket or a record."""
     documents = _documents(text)
     first = list(islice(documents, 2))
-    if by_lines or len(first) != 1:
+    is_flat = first and isinstance(first[0], list) and not any(map(_is_container, first[0][:1]))
+    if len(first) != 1 or (by_lines and (is_flat or not isinstance(first[0], list))):
         return read_object(chain(first, documents), reading)
     (document,) = first
     if isinstance(document, dict):
         # Exports often wrap the data, as in {"exported": "...", "orders": [...]}.
         lists = {key: value for key, value in document.items() if isinstance(value, list)}
-        if len(lists) == 1 and isinstance(next(chain(*lists.values()), None), list | dict):
+        if len(lists) == 1 and _is_container(next(chain(*lists.values()), None)):
             ((key, document),) = lists.items()
             reading.notes.append(f"Read the list under {quoted(key)}.")
     return read_object(document, reading)
+
+
+def _is_container(value: Any) -> bool:
+    return isinstance(value, list | dict)
 
 
 def _documents(text: str) -> Iterator[Any]:

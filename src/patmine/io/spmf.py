@@ -1,5 +1,6 @@
 """FIMI and SPMF text: a basket on each line, with spaces between the items."""
 
+import re
 from dataclasses import replace
 
 import polars as pl
@@ -7,6 +8,7 @@ import polars as pl
 from patmine.core.errors import InputError, quoted
 from patmine.io.delimited import line_batches, split_lines
 from patmine.io.encode import RawBaskets
+from patmine.io.header import check_no_title
 from patmine.io.reading import Reading
 
 _COMMENT = r"^\s*(?:[#%](?:\s|$|[#%])|@[A-Z_]+(?:=|\s|$))"
@@ -18,7 +20,8 @@ def read_spmf(text: str, reading: Reading) -> RawBaskets:
     reading.expect_no_columns("text with spaces between its items")
     reading.notes.append("Read a basket on each line, with spaces between the items.")
     has_comments = any(mark in text for mark in "#%@")
-    is_numeric = pl.Series(text[:100_000].split("\n")).str.contains(r"^\s*\d+( +\d+)*\s*$").mean()
+    start = text[:100_000].split("\n", 1000)[:1000]
+    is_numeric = any(re.fullmatch(r"\s*\d[\d\s]*", line) for line in start)
     comment = r"^\s*[#%@]" if is_numeric or "@ITEM=" in text else _COMMENT
     names: dict[str, str] = {}
     comments = 0
@@ -42,7 +45,12 @@ def read_spmf(text: str, reading: Reading) -> RawBaskets:
         raise InputError("The lines hold -1 and -2, so this is SPMF's format for sequences.")
     if "#SUP:" in tokens:
         raise InputError("The lines hold '#SUP:', so these are mined patterns, not baskets.")
-    _check_no_title(raw, reading)
+    if not reading.layout and reading.skip_rows is None:
+        numbered = [
+            (n, line.split()) for n, line in enumerate(start, 1) if not re.match(comment, line)
+        ]
+        rows = {n: row for n, row in numbered if row and not re.match(_UTILITY, " ".join(row))}
+        check_no_title(list(rows), list(rows.values()), "spmf")
     if not names:
         return raw
     if twice := [
@@ -50,16 +58,3 @@ def read_spmf(text: str, reading: Reading) -> RawBaskets:
     ]:
         raise InputError(f"Two @ITEM lines give the name {quoted(min(twice))}.")
     return replace(raw, names=tokens.replace(names), is_text=False)
-
-
-def _check_no_title(raw: RawBaskets, reading: Reading) -> None:
-    """Refuse numbers under a few lines of words, which are more likely a title than a basket."""
-    is_word = raw.names.str.contains(r"\D").to_numpy()
-    head = raw.rows.take(slice(1000))
-    wordy = head.with_values(is_word[head.values]).sums().nonzero()[0]
-    is_title = 0 < len(wordy) == wordy[-1] + 1 <= min(5, len(head) // 3)
-    if is_title and not reading.layout and reading.skip_rows is None:
-        raise InputError(
-            "The first lines hold words, and the rest numbers. If they are a title, use "
-            '`skip_rows=` with their number. If they are baskets, use `format="spmf"`.'
-        )

@@ -7,7 +7,7 @@ from typing import Any
 
 from patmine.core.errors import InputError, import_extra, listed, near_matches, quoted
 from patmine.core.limits import MOST_FILE_BYTES, check_limit
-from patmine.io.columns import find_name, is_list_name
+from patmine.io.columns import find_name, is_key_name, is_list_name
 from patmine.io.delimited import SEPARATORS, Delimited, find_separator, without_lines
 from patmine.io.encode import RawBaskets
 from patmine.io.header import are_ticks, check_all_are_baskets, find_header
@@ -114,27 +114,31 @@ def _read_rows(text: Delimited, reading: Reading) -> RawBaskets:
         names, rows = rows[position], rows[position + 1 :]
         reading.set_aside(position, "row above the header")
 
-    is_one_column = all(not any(row[1:]) for row in rows)
+    has_header, is_one_column = position is not None, all(not any(row[1:]) for row in rows)
     if not reading.columns and reading.layout in (None, "ragged", "cell"):
-        several = sum(any(mark in row[0] for mark in SEPARATORS) for row in rows)
-        if (
-            is_one_column
-            and reading.layout != "ragged"
-            and (reading.item_separator or 2 * several > len(rows))
-        ):
+        divided = sum(any(mark in row[0] for mark in SEPARATORS) for row in rows)
+        are_cells = is_one_column and (reading.item_separator or 2 * divided > len(rows))
+        if reading.layout != "ragged" and are_cells:
             reading.item, reading.layout = 1, "cell"
-        elif position is None and not reading.layout and are_ticks(rows):
+        elif not (has_header or reading.layout) and are_ticks(rows):
             reading.layout = "one-hot"
-        elif position is None or _only_heads_items(names, is_one_column):
-            if position is None and not reading.layout and reading.header is None:
-                check_all_are_baskets(lines, rows) if reading.skip_rows is None else None
+        elif not has_header or not (is_one_column or any(names[1:])):
+            if not (has_header or reading.layout) and reading.header is reading.skip_rows is None:
+                check_all_are_baskets(lines, rows)
             reading.notes.append("Read a basket on each row, with an item in each cell.")
             return text.baskets(header_line)
-    if position is None and reading.basket and reading.item is None and not reading.layout:
-        reading.layout = "one-hot" if are_ticks([row[1:] for row in rows]) else "ragged"
+    if _is_id_then_items(names if has_header else None, rows, reading):
+        reading.notes.append("Read a basket on each row: its id, then an item in each cell.")
+        return text.keyed_baskets(header_line, reading)
     return read_table(text.columns(names, header_line, reading), reading)
 
 
-def _only_heads_items(names: list[str], is_one_column: bool) -> bool:
-    """Whether a header is one word over ragged rows."""
-    return not is_one_column and not any(names[1:])
+def _is_id_then_items(header: list[str] | None, rows: list[list[str]], reading: Reading) -> bool:
+    """Whether the rows are ragged baskets after an id, with no header or with ``id,items``."""
+    if reading.layout not in (None, "ragged") or reading.columns != list(reading.basket):
+        return False
+    if header is None:
+        return reading.basket in ((1,), ("1",)) and not are_ticks([row[1:] for row in rows])
+    names = list(filter(None, header))
+    is_wider = any(any(row[2:]) for row in rows)
+    return is_wider and len(names) == 2 and is_key_name(names[0]) and is_list_name(names[1])

@@ -1,6 +1,6 @@
 """The public itemset miners."""
 
-from collections.abc import Iterator
+from collections.abc import Callable, Iterator
 from dataclasses import dataclass, replace
 from typing import Any
 
@@ -21,6 +21,7 @@ from patmine.itemsets.result import Itemsets
 from patmine.patterns.origin import Origin
 from patmine.patterns.stream import PatternStream, check_streamable, finished
 
+_STREAMED_UNCOUNTED = 200_000
 _BYTES_A_SET = 24  # its offset, count and support
 
 
@@ -46,26 +47,29 @@ class ItemsetJob:
         if self.query.kind == "generator":
             yield self.collect()
             return
-        if self.query.kind == "frequent" and self.run.time_limit is None:
-            self.count(for_stream=True)
         search = self.algorithm(self.baskets, self.query, self.run, listing=True)
-        for block in self.run.results(search, paced=True):
+        # Counting frequent sets is far faster than writing them, so it can refuse a huge answer.
+        may_count = self.query.kind == "frequent" and self.run.time_limit is None
+        for block in self.run.results(search, lambda block: block.nbytes, paced=True):
+            if may_count and self.run.found > _STREAMED_UNCOUNTED:
+                self.count(lambda total: check_streamable(total, self.run))
+                may_count = False
             yield self._result(*expand([block], search.goal, self._code_type, self.run))
 
-    def count(self, *, for_stream: bool = False) -> int:
-        """Count the itemsets."""
+    def count(self, check: Callable[[int], None] = lambda _: None) -> int:
+        """Count the itemsets. `check` sees the total as it grows."""
         if self.query.kind == "generator":
             return len(self.collect())
         search = self.algorithm(self.baskets, self.query, self.run, listing=False)
+        total = 0
 
         def add(block: Block) -> None:
-            self.run.found += tally(block, search.goal)
-            if for_stream:
-                check_streamable(self.run.found, self.run)
+            nonlocal total
+            self.run.found = total = total + tally(block, search.goal)
+            check(total)
 
-        for _ in self.run.results(search, add):
-            pass
-        return self.run.found
+        list(self.run.results(search, add))
+        return total
 
     def why_empty(self) -> str:
         """Explain a search that found nothing."""
@@ -80,12 +84,13 @@ class ItemsetJob:
         item_bytes = np.dtype(self._code_type).itemsize
         item_bytes += self.baskets.vocabulary.decoded_item_bytes
 
-        def keep(block: Block) -> None:
+        def keep(block: Block) -> int:
             size = block.sets * _BYTES_A_SET + block.volume * item_bytes
-            self.run.keep(block.sets, size + block.records.nbytes)
+            self.run.keep(block.sets, size + block.nbytes)
+            return block.nbytes
 
         blocks = list(self.run.results(search, keep, time_share=time_share))
-        self.run.hold(-sum(block.records.nbytes for block in blocks))
+        self.run.hold(-sum(block.nbytes for block in blocks))
         return expand(blocks, search.goal, self._code_type, self.run)
 
     def _result(self, itemsets: Ragged, counts: Int64s) -> Itemsets:

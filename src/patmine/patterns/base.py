@@ -93,6 +93,12 @@ class Patterns(ABC):
         """Whether the search ran to its end."""
         return self.origin.stopped_by is None
 
+    @property
+    def nbytes(self) -> int:
+        """The memory of the patterns and their counts."""
+        arrays: list[Ragged | Array] = [*self.parts.values(), *self.counts.values()]
+        return sum(array.nbytes for array in arrays)
+
     def __len__(self) -> int:
         return len(self.counts["count"])
 

@@ -57,13 +57,15 @@ class RuleJob:
         run.found = 0
         item_bytes = known.vocabulary.decoded_item_bytes
 
-        def keep(batch: Rules) -> None:
-            # The batches and the whole exist together for a moment.
-            size = sum(2 * p.nbytes + item_bytes * len(p.values) for p in batch.parts.values())
-            size += sum(2 * column.nbytes for column in batch.counts.values())
-            run.keep(len(batch), size + _BYTES_OF_MEASURES * len(batch))
+        def keep(batch: Rules) -> int:
+            if not paced:
+                # The batches and the whole exist together for a moment.
+                items = sum(len(part.values) for part in batch.parts.values())
+                columns = _BYTES_OF_MEASURES * len(batch) + item_bytes * items
+                run.keep(len(batch), 2 * batch.nbytes + columns)
+            return batch.nbytes
 
-        yield from run.results(task, paced=True) if paced else run.results(task, keep)
+        yield from run.results(task, keep, paced=paced)
 
     def why_empty(self) -> str:
         """Explain a search that found nothing."""

@@ -27,6 +27,11 @@ class Block(NamedTuple):
     volume: int
     records: Int32s
 
+    @property
+    def nbytes(self) -> int:
+        """Its memory, with that of the Python objects."""
+        return self.records.nbytes + 256
+
 
 def tally(block: Block, goal: Goal) -> int:
     """Count the itemsets of a block that was not listed.
