@@ -14,7 +14,7 @@ from pyarrow.parquet import read_metadata
 
 from benchmarks.peers import ENTRANTS, python_of
 from benchmarks.races import OURS, race
-from benchmarks.workloads import DATA, SCRATCH, TASKS
+from benchmarks.workloads import DATA, SCRATCH, TASKS, data_file
 
 PATMINE = Path(sys.executable).with_name("patmine")
 _GROCERY_RULES = ["--min-support", "0.001", "--min-confidence", "0.5"]
@@ -86,9 +86,11 @@ def _process(command: list, **environment: str) -> tuple[float, int]:
 
 
 def _interrupted() -> float:
-    command = [PATMINE, "itemsets", DATA / "connect.dat", "--min-count", "1", "--count"]
+    command = [PATMINE, "itemsets", data_file("T40I10D100K"), "--min-count", "2", "--count"]
     with subprocess.Popen(command, stderr=subprocess.DEVNULL) as process:
         time.sleep(3)
         start = time.perf_counter()
         process.send_signal(signal.SIGINT)
+    if process.returncode != 130:
+        raise SystemExit("The search was not running when Ctrl-C came.")
     return time.perf_counter() - start

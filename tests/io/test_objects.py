@@ -11,6 +11,7 @@ import xlsxwriter
 from scipy import sparse
 
 import patmine as pm
+from patmine.io import encode
 from tests.support import contents
 
 SHOP = [["jam", "tea"], ["tea"], ["egg", "jam", "tea"]]
@@ -101,6 +102,20 @@ def test_tuples_as_lines():
     pairs = list(zip(*LINES.values(), strict=True))
     assert contents(pairs, basket=1, item=2) == SHOP
     assert contents(map(namedtuple("Line", "a b")._make, pairs), basket="a", item="b") == SHOP
+
+
+def test_repeats_and_blanks_are_dropped_across_pieces(monkeypatch):
+    monkeypatch.setattr(encode, "_PIECE", 1)
+    rows = np.random.default_rng(0).choice([None, 1, 2, 3], (500, 5)).tolist()
+    assert contents(rows) == [sorted(set(row) - {None}) for row in rows]
+
+
+def test_the_callers_data_is_not_changed():
+    matrix, lists = sparse.csr_array(MATRIX), pl.Series([[3, 1, 3], [2]], dtype=pl.List(pl.Int32))
+    assert contents(matrix)
+    assert contents(lists)
+    assert (matrix.toarray() == MATRIX).all()
+    assert lists.to_list() == [[3, 1, 3], [2]]
 
 
 def test_types_of_item():

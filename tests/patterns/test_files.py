@@ -2,6 +2,7 @@ import csv
 import gzip
 import json
 import random
+from pathlib import Path
 
 import polars as pl
 import pyarrow.parquet as pq
@@ -156,3 +157,13 @@ def test_a_stream_is_read_once():
     assert stream.header().startswith("21 frequent itemsets")
     with pytest.raises(pm.OptionError, match="only once"):
         list(stream)
+
+
+def test_files_of_stored_format_1_open():
+    folder = Path(__file__).parent / "stored"
+    (rule,) = rules = pm.load(folder / "rules-v1.parquet").with_measures("antecedent_count")
+    assert list(rule.values()) == [["jam"], ["tea"], 1, 1 / 3, 1, 1.5, 1]
+    assert (rules.n_rows, rules.query["min_confidence"], rules.complete) == (3, 0.6, True)
+    itemsets = pm.load(folder / "itemsets-v1.parquet")
+    assert itemsets.to_polars().rows() == [([5], 2, 1), ([1, 5], 1, 0.5)]
+    assert itemsets.query["kind"] == "closed"

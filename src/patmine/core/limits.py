@@ -3,7 +3,7 @@
 from patmine.core.errors import InputError
 
 MOST_FILE_BYTES = 4 * 2**30
-MOST_ENTRIES = 10**9  # baskets plus the items in them; keeps positions within 32 bits
+MOST_ENTRIES = 7 * 10**8  # baskets plus the items in them; keeps positions within 32 bits
 MOST_ITEMS = 10**7
 MOST_STREAMED = 10**10
 

@@ -11,19 +11,22 @@ import numpy as np
 from patmine.core.arrays import Int32s, Int64s, aligned_words, int32s
 from patmine.core.bitsets import VECTOR, intersect, lowest_bit, width_for
 from patmine.core.kernel import inlined, kernel
-from patmine.core.pointers import at
+from patmine.core.pointers import at, prefetch
 from patmine.core.ragged import Ragged
 from patmine.core.run import Run
 from patmine.data.baskets import Baskets
 from patmine.data.vocabulary import UNKNOWN
 
 _BLOCK_WIDTH = 8 * VECTOR
+_ROWS_AHEAD = 8
 _PIECE_NANOSECONDS = 10_000_000
 _SHIFTS, _COVER, _FIRST_SLOT = range(3)
 
 
 def cover_counts(baskets: Baskets, itemsets: Ragged, run: Run) -> Int64s:
     """Count the baskets that hold each itemset. None holds one with an `UNKNOWN` item."""
+    if (itemsets.lengths == 1).all():
+        return np.append(baskets.item_counts, 0).take(itemsets.values)
     counts = np.where(itemsets.lengths == 0, len(baskets), 0)
     _match(baskets, itemsets, counts, np.empty(0, np.int32), run)
     return counts
@@ -95,6 +98,8 @@ def _match_groups(
             for word in range(used * width):
                 words[word] = 0
             for row in range(n_rows):
+                prefetch(row_starts, rows[min(row + 2 * _ROWS_AHEAD, n_rows - 1)])
+                prefetch(row_codes, row_starts[rows[min(row + _ROWS_AHEAD, n_rows - 1)]])
                 for entry in range(row_starts[rows[row]], row_starts[rows[row] + 1]):
                     words[slots[row_codes[entry]] * width + (row >> 6)] |= 1 << (row & 63)
             # The items that no itemset wants fell in the place of the shifts.

@@ -23,7 +23,7 @@ from patmine.io.reading import Reading
 SEPARATORS = ",;\t|"
 _SAMPLE_CHARACTERS = 1 << 18
 _SAMPLE_ROWS = 1000
-_BATCH_CHARACTERS = 1 << 24
+_BATCH_CHARACTERS = 1 << 21
 _TOTAL = r"(?i)^\W*((grand|sub) ?)?(totals?|sum|summe|gesamt)\W*$"
 
 

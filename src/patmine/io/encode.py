@@ -90,7 +90,10 @@ def as_integers_if_all(texts: pl.Series) -> pl.Series:
 
 
 def encode(raw: RawBaskets, reading: Reading) -> Baskets:
-    """Trim and merge the names, sort each basket, and drop its blanks and repeats."""
+    """Trim and merge the names, sort each basket, and drop its blanks and repeats.
+
+    The values of `raw` are overwritten, since a copy would be the largest thing in memory.
+    """
     check_limit(len(raw.rows) + len(raw.rows.values), MOST_ENTRIES, "baskets and items in them")
     names = raw.names
     if names.dtype == pl.String:
@@ -101,23 +104,34 @@ def encode(raw: RawBaskets, reading: Reading) -> Baskets:
     vocabulary = vocabulary_of(names.drop_nulls())
     codes = int32s(np.append(vocabulary.codes_of(names), UNKNOWN))
 
-    def tidy(rows: slice) -> tuple[Ragged, Int64s, int]:
-        offsets, values = raw.rows.take(rows).for_kernel()
-        tidied = Ragged(np.zeros_like(offsets), np.empty_like(values))
-        counts = np.zeros(len(vocabulary), np.int64)
-        scratch = np.empty(2 * int(np.diff(offsets).max(initial=0)) + DIGITS, np.int64)
-        repeats = _tidy(offsets, values, codes, tidied.offsets, tidied.values, counts, scratch)
-        return tidied.take(slice(None)), counts, repeats
-
-    pieces = raw.rows.pieces(max(_PIECE, 8 * len(vocabulary))) or [slice(0)]
-    parts, counts, repeats = zip(*Run(progress=False).map(tidy, pieces), strict=True)
-    rows = Ragged.concatenate(parts)
-    if sum(repeats):
-        reading.notes.append(f"Ignored {counted(sum(repeats), 'repeat of an item in a basket')}.")
+    rows, counts, repeats = _tidied(raw.rows, codes, len(vocabulary))
+    if repeats:
+        reading.notes.append(f"Ignored {counted(repeats, 'repeat of an item in a basket')}.")
     if empty := int(np.count_nonzero(rows.lengths == 0)):
         reading.notes.append(f"Kept {counted(empty, 'empty basket')}.")
     notes = tuple(reading.notes)
-    return Baskets(rows, vocabulary, np.sum(counts, axis=0), raw.keys, notes, reading.ignore_case)
+    return Baskets(rows, vocabulary, counts, raw.keys, notes, reading.ignore_case)
+
+
+def _tidied(rows: Ragged, codes: Int32s, n_codes: int) -> tuple[Ragged, Int64s, int]:
+    """Return the rows in codes, the count of each code, and the number of repeats dropped."""
+    offsets, values = rows.for_kernel()
+    lengths = rows.lengths
+
+    def tidy(piece: slice) -> tuple[Int64s, int]:
+        counts = np.zeros(n_codes, np.int64)
+        scratch = np.empty(2 * int(lengths[piece].max()) + DIGITS, np.int64)
+        return counts, _tidy(offsets[piece], lengths[piece], values, codes, counts, scratch)
+
+    pieces = rows.pieces(max(_PIECE, 8 * n_codes))
+    tallies = Run(progress=False).map(tidy, pieces)
+    tidied = Ragged.from_lengths(lengths, values[: lengths.sum()])
+    for piece in pieces:
+        start, out = offsets[piece.start], tidied.take(piece).values
+        if start != tidied.offsets[piece.start]:
+            out[:] = values[start : start + len(out)]
+    counts = sum((counts for counts, _ in tallies), np.zeros(n_codes, np.int64))
+    return tidied, counts, sum(repeats for _, repeats in tallies)
 
 
 def _one_spelling(names: pl.Series, rows: Ragged, reading: Reading) -> pl.Series:
@@ -164,29 +178,25 @@ def _labelled(codes: pl.Series, labels: pl.DataFrame, reading: Reading) -> pl.Se
 
 @kernel
 def _tidy(
-    offsets: Int64s,
-    positions: Int32s,
-    codes: Int32s,
-    ends: Int64s,
-    out: Int32s,
-    counts: Int64s,
-    scratch: Int64s,
+    starts: Int64s, lengths: Int64s, values: Int32s, codes: Int32s, counts: Int64s, scratch: Int64s
 ) -> int:
+    """Rewrite the rows in place, closed up from the first start, and update their lengths."""
     spare = scratch[(len(scratch) - DIGITS) // 2 :]
-    written = repeats = 0
-    for row in range(len(offsets) - 1):
+    written, repeats = starts[0], 0
+    for row in range(len(starts)):
         length = 0
-        for entry in range(offsets[row], offsets[row + 1]):
-            code = codes[positions[entry]]
+        for entry in range(starts[row], starts[row] + lengths[row]):
+            code = codes[values[entry]]
             scratch[length] = code << 32
             length += code != UNKNOWN
         sort_pairs(scratch, length, spare)
+        start = written
         for i in range(length):
             if i and scratch[i] == scratch[i - 1]:
                 repeats += 1
             else:
-                code = out[written] = scratch[i] >> 32
+                code = values[written] = scratch[i] >> 32
                 counts[code] += 1
                 written += 1
-        ends[row + 1] = written
+        lengths[row] = written - start
     return repeats

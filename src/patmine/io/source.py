@@ -12,7 +12,7 @@ from typing import Any, NamedTuple
 from patmine.core.errors import InputError, near_matches, quoted
 from patmine.core.limits import MOST_FILE_BYTES, check_limit
 
-_CHUNK = 1 << 24
+_CHUNK = 1 << 20
 
 
 class Source(NamedTuple):
@@ -67,12 +67,13 @@ def decode(content: bytes | str, encoding: str | None) -> str:
 
 
 def _read_all(file: Any) -> Any:
-    chunks, size = [file.read(_CHUNK)], 0
-    while chunks[-1]:
-        size += len(chunks[-1])
-        check_limit(size, MOST_FILE_BYTES, "bytes")
-        chunks.append(file.read(_CHUNK))
-    return chunks[0][:0].join(chunks)
+    chunk = file.read(_CHUNK)
+    content: Any = io.StringIO(newline="") if isinstance(chunk, str) else io.BytesIO()
+    while chunk:
+        content.write(chunk)
+        check_limit(content.tell(), MOST_FILE_BYTES, "bytes")
+        chunk = file.read(_CHUNK)
+    return content.getvalue()
 
 
 def _hint(name: str, error: Exception) -> str:

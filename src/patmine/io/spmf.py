@@ -19,7 +19,9 @@ def read_spmf(text: str, reading: Reading) -> RawBaskets:
     """Read the lines, with the names that ``@ITEM=1=tea`` lines give."""
     reading.expect_no_columns("text with spaces between its items")
     reading.notes.append("Read a basket on each line, with spaces between the items.")
-    has_comments = any(mark in text for mark in "#%@")
+    has_comments, has_utilities, has_odd_spaces = (
+        any(mark in text for mark in marks) for marks in ("#%@", ":", "\t\xa0")
+    )
     start = text[:100_000].split("\n", 1000)[:1000]
     is_numeric = any(re.fullmatch(r"\s*\d[\d\s]*", line) for line in start)
     comment = r"^\s*[#%@]" if is_numeric or "@ITEM=" in text else _COMMENT
@@ -34,9 +36,9 @@ def read_spmf(text: str, reading: Reading) -> RawBaskets:
             names.update(named.struct.unnest().drop_nulls().iter_rows())
             comments += int((is_comment & ~lines.str.contains(r"^\s*@")).sum())
             lines = lines.filter(~is_comment)
-        if ":" in text:
+        if has_utilities:
             lines = lines.str.replace(_UTILITY, "$1")
-        return lines.str.replace_all(r"[\t\xa0]", " ") if "\t" in text or "\xa0" in text else lines
+        return lines.str.replace_all(r"[\t\xa0]", " ") if has_odd_spaces else lines
 
     raw = split_lines(map(baskets_of, line_batches(text)), " ")
     reading.set_aside(comments, "comment")

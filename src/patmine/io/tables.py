@@ -83,7 +83,8 @@ def _read_by_item(table: Columns, keys: list[int], item: int, reading: Reading) 
 
     is_single = reading.layout == "long" or "label" in extra
     if keys and not is_single and reading.layout != "cell":
-        is_single = key_frame(key_columns).is_duplicated().any() or bool(extra)
+        first_keys = key_frame([column.head(100 * _SAMPLE) for column in key_columns])
+        is_single = first_keys.drop_nulls().is_duplicated().any() or bool(extra)
     lists, split = _as_lists(cells, reading, is_single=is_single, is_optional=bool(keys))
     if lists is None:
         raw = RawBaskets.of(np.ones(len(cells), np.int64), cells, is_text=table.is_text)

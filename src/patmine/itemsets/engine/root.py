@@ -25,21 +25,23 @@ def first_stack(baskets: Baskets, query: ItemsetQuery, goal: Goal, records: int)
     numbers[excluded] = 2 + len(tail) + np.arange(len(excluded))
     numbers[query.required] = _REQUIRED
 
-    # The cells hold where the root's list of rows starts, that list, and the rows.
+    # The cells hold where the root's list of rows starts, that list, and the rows. Opening the root
+    # copies the rows onto themselves, and needs as much again for their occurrences.
+    first_row = len(items) + len(baskets)
     volume = len(baskets) + int(baskets.item_counts[is_frequent].sum())
-    cells = np.empty(len(items) + len(baskets) + volume + BLOCK, np.int32)
+    cells = np.empty(first_row + 2 * volume + len(items) + goal.longest_row + 2 * BLOCK, np.int32)
     cells[len(tail)] = len(items)
     count = _copy_rows(*baskets.rows.for_kernel(), numbers, len(query.required), cells, len(items))
 
     stack = empty_stack(goal, len(items), records)._replace(
-        entries=count << 32 | np.arange(len(items)), items=items, root_cells=cells
+        entries=count << 32 | np.arange(len(items)), items=items, cells=cells, root_cells=cells
     )
     stack.entries[len(tail)] = len(tail)
     stack.path[: len(query.required)] = query.required
     frame = stack.frames[0]
     frame["count"], frame["length"] = count, len(query.required)
     frame["size"] = frame["entries_top"] = len(items)
-    frame["next"] = len(tail)
+    frame["next"], frame["cells_top"] = len(tail), first_row
     frame["end"] = len(tail) + (count >= goal.min_count)
     return stack
 

@@ -13,7 +13,7 @@ from patmine.core.sorting import LOW
 from patmine.itemsets.engine.dense import reserve_words
 from patmine.itemsets.engine.stack import END, NO_ROOM, OPENED, Goal, Stack
 
-_ROWS_AHEAD = 12
+_ROWS_AHEAD = 32
 
 
 @inlined
@@ -75,7 +75,9 @@ def count_siblings(
             guess = volume * node.count // max(row, 1)
             _reserve_cells(stack, parent.cells_top + guess + goal.longest_row + 1 + BLOCK)
             return NO_ROOM, 0
-        prefetch(cells, rows[min(row + _ROWS_AHEAD, node.count - 1)])
+        ahead = rows[min(row + _ROWS_AHEAD, node.count - 1)]
+        prefetch(cells, ahead)
+        prefetch(cells, ahead + BLOCK - 1)
         cell, has_ended = int(rows[row]), False
         while not has_ended:
             copied, has_ended = _copy_wanted(at(copy, volume), at(cells, cell), last_wanted)
@@ -191,5 +193,6 @@ def _list_occurrences(stack: Stack, parent: Any, node: Any, volume: int) -> None
     for cell in range(first, first + volume):
         number = stack.cells[cell]
         stack.cells[cursors[number]] = row
+        prefetch(stack.cells, cursors[number] + BLOCK)
         cursors[number] += 1
         row = cell + 1 if number == END else row

@@ -87,8 +87,6 @@ class Subtree:
 
     def open_root(self) -> Block:
         """Open the root of a first stack, and make it the bottom frame."""
-        self._status["cells_room"] = len(self._stack.root_cells) + self._goal.longest_row + 1
-        self._grow()
         block = self.step(most_work=0)
         if not self.done:
             stack, root = self._stack, self._stack.frames[0]
