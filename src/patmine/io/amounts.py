@@ -4,7 +4,9 @@ import numpy as np
 import polars as pl
 
 from patmine.core.arrays import Array
+from patmine.core.errors import InputError, quoted
 from patmine.io.encode import plain_values, trimmed
+from patmine.io.reading import Reading
 
 NEGATIVE, ZERO, POSITIVE, MISSING, UNREADABLE = range(-1, 4)
 
@@ -37,3 +39,23 @@ def signs_of(column: pl.Series) -> Array:
     )
     meanings = pl.select(text.replace_strict(_WORDS, default=of_number, return_dtype=pl.Int8))
     return meanings.to_series().gather(cells.cast(pl.Enum(spellings)).to_physical()).to_numpy()
+
+
+def check_signs(signs: Array, column: pl.Series, row_numbers: Array, reading: Reading) -> None:
+    """Refuse a column with a cell that is not an amount, or is blank without leave."""
+    for row in np.flatnonzero(signs == UNREADABLE)[:1].tolist():
+        raise InputError(
+            f"Column {quoted(column.name)} has {quoted(column[row])} in row {row_numbers[row]:,}, "
+            "which is not a number, true or false. If the column holds ids, name it with `basket=`."
+        )
+    for row in np.flatnonzero(signs == MISSING)[:1]:
+        check_missing(column.name, row_numbers[row], reading)
+
+
+def check_missing(column: object, row: int, reading: Reading) -> None:
+    """Refuse a blank amount, unless the user has said what it means."""
+    if not reading.missing_is_absent:
+        raise InputError(
+            f"Column {quoted(column)} has a missing value in row {row:,}. If that means the item "
+            'is not in the basket, use `missing="absent"`.'
+        )

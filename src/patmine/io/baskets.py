@@ -14,10 +14,11 @@ from patmine.core.limits import MOST_ENTRIES, check_limit
 from patmine.core.options import choice, whole_number
 from patmine.data.baskets import Baskets
 from patmine.io.encode import RawBaskets, encode
+from patmine.io.excel import read_excel
 from patmine.io.objects import read_json, read_object
 from patmine.io.reading import FILE_TYPES, LAYOUTS, Reading
 from patmine.io.source import decode, read_source
-from patmine.io.text import read_excel, read_text
+from patmine.io.text import read_text
 
 _SAME_FORMAT = {"fimi": "spmf", "onehot": "one-hot", "xlsx": "excel", "ndjson": "jsonl"}
 _JSON_SUFFIXES = {".json": "json", ".jsonl": "jsonl", ".ndjson": "jsonl"}
@@ -133,7 +134,7 @@ def _read_file(source: Any, reading: Reading) -> RawBaskets:
             return read_object(_parquet_frame(content), reading)
         if file_type == "excel" or content.startswith((b"PK\x03\x04", b"\xd0\xcf\x11\xe0")):
             return read_excel(content, reading)
-    text = decode(content, reading.encoding)
+    text = decode(content, reading)
     del content
     if not text or text.isspace():
         raise InputError("The file is empty.")

@@ -8,7 +8,7 @@ from dataclasses import dataclass
 import polars as pl
 
 from patmine.core.arrays import Array
-from patmine.core.errors import InputError, near_matches, quoted
+from patmine.core.errors import InputError, listed, near_matches, quoted
 from patmine.io.reading import Column
 
 _KEY_NAME = re.compile(
@@ -55,6 +55,17 @@ class Columns:
                 return int(column) - 1
             raise InputError(f"There is no column {column}: they are 1 to {len(self.names)}.")
         raise InputError(f"There is no column {quoted(column)}. {near_matches(column, self.names)}")
+
+    def in_doubt(self) -> InputError:
+        """Return the error for a table that can be read in several ways."""
+        key = next(filter(is_key_name, filter(str.strip, self.names)), "NAME")
+        item = next(filter(is_item_name, self.names), "NAME")
+        return InputError(
+            f"The table has the columns {listed(self.names)}. For a line per item, name "
+            f'`basket="{key}"` and `item="{item}"`. For all of a basket\'s items in one cell, name '
+            '`item=` alone. For an item in every cell, use `format="ragged"`, and for a column per '
+            'item, `format="one-hot"`.'
+        )
 
 
 def find_name(names: Sequence[str], column: Column) -> int | None:

@@ -16,7 +16,7 @@ from patmine.core.errors import InputError
 from patmine.core.ragged import Ragged
 from patmine.io.columns import Columns
 from patmine.io.encode import RawBaskets, trimmed
-from patmine.io.lines import group_lines
+from patmine.io.keys import group_lines
 from patmine.io.lists import read_lists
 from patmine.io.reading import Reading
 

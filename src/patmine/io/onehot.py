@@ -7,25 +7,14 @@ import numpy as np
 import polars as pl
 
 from patmine.core.arrays import Array
-from patmine.core.errors import InputError, counted, quoted
+from patmine.core.errors import InputError, counted
 from patmine.core.limits import MOST_ENTRIES, MOST_ITEMS, check_limit
 from patmine.core.ragged import Ragged
-from patmine.io.amounts import MISSING, NEGATIVE, POSITIVE, UNREADABLE, signs_of
+from patmine.io.amounts import MISSING, NEGATIVE, POSITIVE, check_missing, check_signs, signs_of
 from patmine.io.encode import RawBaskets, as_integers_if_all
 from patmine.io.reading import Reading
 
 _CELLS_AT_ONCE = 1 << 22
-
-
-def check_signs(signs: Array, column: pl.Series, row_numbers: Array, reading: Reading) -> None:
-    """Refuse a column with a cell that is not an amount, or is blank without leave."""
-    for row in np.flatnonzero(signs == UNREADABLE)[:1].tolist():
-        raise InputError(
-            f"Column {quoted(column.name)} has {quoted(column[row])} in row {row_numbers[row]:,}, "
-            "which is not a number, true or false. If the column holds ids, name it with `basket=`."
-        )
-    for row in np.flatnonzero(signs == MISSING)[:1]:
-        _check_missing(column.name, row_numbers[row], reading)
 
 
 def read_one_hot(columns: Sequence[pl.Series], row_numbers: Array, reading: Reading) -> RawBaskets:
@@ -59,19 +48,11 @@ def read_matrix(matrix: Any, names: pl.Series | None, reading: Reading) -> RawBa
     cells = coo_array(matrix, copy=True)
     cells.sum_duplicates()
     for cell in np.flatnonzero(cells.data != cells.data)[:1]:
-        _check_missing(names[int(cells.col[cell])], cells.row[cell], reading)
+        check_missing(names[int(cells.col[cell])], cells.row[cell], reading)
     present, negatives = cells.data > 0, int(np.count_nonzero(cells.data < 0))
     return _baskets(
         cells.row[present], cells.col[present], matrix.shape[0], names, negatives, reading
     )
-
-
-def _check_missing(column: object, row: int, reading: Reading) -> None:
-    if not reading.missing_is_absent:
-        raise InputError(
-            f"Column {quoted(column)} has a missing value in row {row:,}. If that means the item "
-            'is not in the basket, use `missing="absent"`.'
-        )
 
 
 def _baskets(

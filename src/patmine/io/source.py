@@ -11,6 +11,7 @@ from typing import Any, NamedTuple
 
 from patmine.core.errors import InputError, near_matches, quoted
 from patmine.core.limits import MOST_FILE_BYTES, check_limit
+from patmine.io.reading import Reading
 
 _CHUNK = 1 << 20
 
@@ -48,8 +49,9 @@ def read_source(source: Any) -> Source:
     return Source(content, Path(name.lower().removesuffix(".gz")).suffix)
 
 
-def decode(content: bytes | str, encoding: str | None) -> str:
+def decode(content: bytes | str, reading: Reading) -> str:
     """Return the text, with no byte-order mark and with plain line ends."""
+    encoding = reading.encoding
     if isinstance(content, bytes):
         from charset_normalizer import from_bytes
 
@@ -57,7 +59,10 @@ def decode(content: bytes | str, encoding: str | None) -> str:
         # Item codes look like noise, so the first encoding that fits wins, however odd the text.
         matches = from_bytes(content, cp_isolation=encodings, threshold=math.inf, steps=1)
         fitting = (m for name in encodings for m in matches if name in m.could_be_from_charset)
-        content = str(next(fitting, matches.best() or "\0"))
+        match = next(fitting, matches.best())
+        content = "\0" if match is None else str(match)
+        if match is not None and match.encoding != "utf_8":
+            reading.notes.append(f"Decoded the text as {match.encoding}.")
     if "\0" in content:
         raise InputError(
             f"The file is not text in {encoding or 'UTF-8, UTF-16 or Windows-1252'}, nor Parquet "
