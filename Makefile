@@ -4,7 +4,8 @@ BIN := .venv/bin
 .PHONY: demo test lint bench clean
 
 demo: .venv/installed
-	$(BIN)/patmine sample groceries | $(BIN)/patmine rules - --min-support 0.02 --min-confidence 0.6 --to table
+	$(BIN)/patmine sample groceries > .venv/groceries.csv
+	$(BIN)/patmine rules .venv/groceries.csv --min-support 0.02 --min-confidence 0.6 --to table
 
 # Kernels check no bounds, so their tests run again with the checks compiled in.
 test: .venv/installed

@@ -17,7 +17,7 @@ from benchmarks.races import OURS, race
 from benchmarks.workloads import DATA, SCRATCH, TASKS, data_file
 
 PATMINE = Path(sys.executable).with_name("patmine")
-_GROCERY_RULES = ["--min-support", "0.001", "--min-confidence", "0.5"]
+_GROCERY_RULES = ["--min-support", "0.001", "--min-confidence", "0.5", "--max-consequent", "any"]
 
 
 def memory_table() -> Iterator[list[str]]:

@@ -52,6 +52,7 @@ def test_the_miners_keywords_are_options(patmine):
     line = "itemsets SHOP --min-count 1 --kind closed --only tea --only jam --min-size 2 --to jsonl"
     assert json.loads(patmine(line)[1])["pattern"] == ["jam", "tea"]
     assert patmine("itemsets SHOP --min-count 1 --count --max-memory 1GB --threads 1")[1] == "4\n"
+    assert patmine("itemsets SHOP --min-count 1 --rows 1")[1].count("\n") == 2
     assert "max_consequent=None" in patmine("rules SHOP --min-count 1 --max-consequent None")[2]
 
 

@@ -50,6 +50,8 @@ SOURCES = {
     "pandas Booleans": lambda: pd.DataFrame(TICKS).astype(bool),
     "pandas sparse": lambda: pd.DataFrame(TICKS).astype(pd.SparseDtype(int, 0)),
     "pandas padded": lambda: pd.DataFrame(PADDED),
+    "pandas margins": lambda: pd.crosstab(LINES["order"], LINES["product"], margins=True),
+    "pandas to_dict": lambda: pd.DataFrame(LINES).to_dict(),
     "pandas lists": lambda: pd.DataFrame({"bought": SHOP}),
 }
 
@@ -124,6 +126,7 @@ def test_types_of_item():
     assert contents([["1", "2"]]) == [["1", "2"]]
     assert contents(pd.DataFrame({"order": [1, 1, 2], "sku": [5, 6, None]})) == [[5, 6], []]
     assert contents(np.array([[5, 6], [6, 7]]), format="ragged") == [[5, 6], [6, 7]]
+    assert contents(MATRIX.tolist(), format="one-hot") == contents(MATRIX)
     assert contents([]) == []
 
 
@@ -142,6 +145,10 @@ def test_types_of_item():
         (np.array([[5, 6], [6, 7]]), 'format="ragged"'),
         (np.array([[1, np.nan], [0, 1]]), "missing="),
         (np.zeros(3), "two dimensions"),
+        (pd.get_dummies(pd.DataFrame(LINES).set_index("order")["product"]), 'basket="order"'),
+        (pd.DataFrame(LINES).to_numpy(), "`basket=1` and `item=2`"),
+        ([[True, False, False], [False, True, True]], 'format="one-hot"'),
+        (np.ma.masked_equal([[1, 0, 0], [9, 0, 0]], 9), "missing="),
         (None, "Cannot read baskets from None"),
     ],
 )
@@ -160,6 +167,26 @@ def test_json(document, file):
     if isinstance(document, list):
         assert contents(file(json.dumps(document), "array.jsonl")) == SHOP
         assert contents(file("\r\n\r\n".join(map(json.dumps, document)), "data.jsonl")) == SHOP
+
+
+@pytest.mark.parametrize("orient", ["columns", "index", "split", "records", "table"])
+def test_json_as_pandas_writes_it(orient, file):
+    assert contents(file(pd.DataFrame(LINES).to_json(orient=orient), "data.json")) == SHOP
+
+
+def test_a_pandas_index_in_parquet_gives_the_ids(tmp_path):
+    pd.DataFrame(TICKS, index=[4, 9, 5]).to_parquet(tmp_path / "data.parquet")
+    assert pm.read_baskets(tmp_path / "data.parquet").to_polars().rows() == list(
+        zip([4, 9, 5], SHOP, strict=True)
+    )
+
+
+@pytest.mark.parametrize(
+    "options", [{"basket": pd.Series([1])}, {"basket": 1.5}, {"item_separator": 3}]
+)
+def test_options_of_the_wrong_type(options):
+    with pytest.raises(pm.OptionError):
+        pm.read_baskets(LINES, **options)
 
 
 @pytest.mark.parametrize("text", ['["a"]\n["b",\n', "[" * 100_000])

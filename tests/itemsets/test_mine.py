@@ -43,7 +43,10 @@ def test_an_empty_result_is_typed_and_says_why():
     found = pm.mine_itemsets(baskets, min_support=0.6)
     assert "needs 3 baskets; the commonest item is in 2" in repr(found)
     assert found.to_polars().schema == pm.mine_itemsets(baskets, min_count=1).to_polars().schema
-    assert len(pm.mine_rules(found)) == 0
+    assert "0 rules" in repr(pm.mine_rules(found))
+    assert "the commonest item is in 2" in repr(pm.mine_rules(found))
+    with pytest.raises(pm.InputError, match="not baskets"):
+        pm.mine_itemsets(found, min_count=1)
 
 
 def test_two_equal_baskets_of_forty_items():

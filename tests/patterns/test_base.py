@@ -32,6 +32,7 @@ def test_filter_knows_measures_that_are_not_shown(found):
     assert spelt(found.filter(pl.col("size") > 1)) == {"ab": 3}
     assert spelt(found.filter(pl.col("pattern").list.contains("b"))) == {"b": 3, "ab": 3}
     assert found.filter(pl.col("area") > 3).to_polars().columns == ["pattern", "count", "support"]
+    assert spelt(found.filter(found.to_pandas()["count"] > 3)) == {"a": 4}
     with pytest.raises(pm.OptionError, match="Did you mean 'support'"):
         found.filter(pl.col("suport") > 0)
 
@@ -108,6 +109,18 @@ def test_evaluate_puts_old_and_new_side_by_side():
     (rule,) = rules.evaluate([["tea"], ["tea"], ["tea", "jam"], ["tea"], []])
     assert (rule["confidence"], rule["mined_confidence"], rule["lift"]) == (0.25, 2 / 3, 1.25)
     assert np.isnan(rules.evaluate([["egg"]])[0]["confidence"])
+
+
+def test_labelled_items_match_by_their_codes(tmp_path):
+    def read(*names):
+        lines = {"k": [1, 1, 2], "code": [7, 8, 7], "name": names}
+        return pm.read_baskets(lines, basket="k", item="code", label="name")
+
+    found = pm.mine_itemsets(read("tea", "jam", "tea"), min_count=1)
+    found.save(tmp_path / "found.parquet")
+    for result in found, pm.load(tmp_path / "found.parquet"):
+        for later in read("jam", "JAM!", "jam"), [[7, 8], [7]], [["tea", "jam"], ["tea"]]:
+            assert result.evaluate(later).column("count").tolist() == [2, 1, 1]
 
 
 def test_names_stay_text_in_a_terminal_and_a_notebook():

@@ -35,8 +35,8 @@ def _destination(
     *,
     output: Annotated[str | None, Parameter(alias="-o")] = None,
     to: Literal["table", "csv", "tsv", "jsonl", "spmf"] | None = None,
-    rows: int = 20,
-) -> tuple[str | None, str, int]:
+    rows: int | None = None,
+) -> tuple[str | None, str, int | None]:
     """Decide where a result goes.
 
     Parameters
@@ -46,7 +46,7 @@ def _destination(
     to
         What to print. By default a table on a terminal, and CSV in a pipe.
     rows
-        How many of the best patterns a table shows.
+        Give only so many of the best patterns. By default a table has 20, and the rest have all.
     """
     if output is not None and to is not None:
         raise OptionError("The suffix of -o chooses the format, so leave out `to=`.")
@@ -54,7 +54,7 @@ def _destination(
     return (
         output,
         format or ("table" if sys.stdout.isatty() else "csv"),
-        whole_number("rows", rows, 0),
+        None if rows is None else whole_number("rows", rows, 0),
     )
 
 
@@ -131,7 +131,7 @@ def sample(name: str = "groceries", /, *, seed: int = 0) -> None:
 
 def _read(file: str, reading: Keywords) -> Baskets:
     baskets = read_baskets(file, **reading)
-    say(" ".join([f"{baskets.summary}.", *baskets.notes]))
+    say(repr(baskets))
     return baskets
 
 
@@ -158,12 +158,12 @@ def _deliver(
     streamed: Callable[[], Patterns | PatternStream[Any]],
     path: str | None,
     format: str,
-    rows: int,
+    rows: int | None,
 ) -> None:
     if format == "table":
-        print(whole().show(rows))
+        print(whole().show() if rows is None else whole().show(rows))
         return
-    found = streamed()
+    found = streamed() if rows is None else whole().head(rows)
     if path is None:
         files.write([found] if isinstance(found, Patterns) else found, sys.stdout.buffer, format)
     else:

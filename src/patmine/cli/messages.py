@@ -22,7 +22,8 @@ def for_command_line(message: str) -> str:
 
     def option(match: re.Match[str]) -> str:
         value = re.sub(r'^"([\w-]+)"$', r"\1", match[2])
-        return f"--{match[1].replace('_', '-')} {'' if value == 'True' else value}".strip()
+        name = "no-" * (value == "False") + match[1].replace("_", "-")
+        return f"--{name}" if value in ("", "True", "False") else f"--{name} {value}"
 
     for function, words in _FUNCTIONS.items():
         message = message.replace(function, words)

@@ -25,7 +25,7 @@ def _kernel_sources_stamp() -> str:
 @functools.cache
 def _announce_compiling() -> None:
     logging.getLogger("patmine").warning(
-        "patmine is compiling for this machine. It takes a few seconds, the first time only."
+        "patmine is compiling the code for this task. It takes a few seconds, and is kept."
     )
 
 

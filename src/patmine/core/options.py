@@ -6,6 +6,8 @@ import math
 import re
 from collections.abc import Callable, Collection
 from numbers import Integral, Real
+from os import PathLike
+from pathlib import Path
 from typing import Any, ParamSpec, TypeVar
 
 from patmine.core.errors import OptionError, near_matches, quoted
@@ -56,6 +58,13 @@ def byte_size(name: str, value: Any) -> int:
     if not match or float(match[1]) == 0:
         raise OptionError(f"`{name}=` takes a size such as 500MB or 2GB, not {quoted(value)}.")
     return int(float(match[1]) * _BYTES[match[2]])
+
+
+def as_path(value: Any) -> Path:
+    """Return the name of a file as a path."""
+    if not isinstance(value, str | PathLike):
+        raise OptionError(f"Give the name of a file, not {quoted(value)}.")
+    return Path(value).expanduser()
 
 
 def least_count(min_support: Any, min_count: Any, rows: int) -> int:
@@ -121,14 +130,18 @@ def takes_keywords_of(
     The function takes `plan`'s parameters. Its docstring gains their descriptions, which are
     `plan`'s own followed by those of `_SHARED_KEYWORDS`.
     """
+    signature = inspect.signature(plan)
 
     def decorate(answer: Callable[[Plan], Answer]) -> Callable[Keywords, Answer]:
         @functools.wraps(answer)
         def public(*args: Keywords.args, **kwargs: Keywords.kwargs) -> Answer:
+            for name in kwargs.keys() - signature.parameters.keys():
+                hint = near_matches(name, signature.parameters)
+                raise TypeError(f"{answer.__name__}() has no keyword {name!r}. {hint}")
             return answer(plan(*args, **kwargs))
 
         returns = inspect.signature(answer).return_annotation
-        public.__signature__ = inspect.signature(plan).replace(return_annotation=returns)  # type: ignore[attr-defined]
+        public.__signature__ = signature.replace(return_annotation=returns)  # type: ignore[attr-defined]
         public.__annotations__ = {**plan.__annotations__, "return": returns}
         _, heading, parameters = (inspect.getdoc(plan) or "").partition("Parameters\n")
         summary, *examples = (inspect.getdoc(answer) or "").partition("\n\nExamples\n")

@@ -27,6 +27,7 @@ _MOST_MEMORY_BY_DEFAULT = 8 * 10**9
 _MOST_UNREAD = 1 << 26
 _MOST_THREADS = 1024
 _CHUNK = 1 << 15
+_QUICK = 1 << 20
 _BAR_AFTER_SECONDS = 1.0
 _BYTES_BUILT_A_SECOND = 10**9
 
@@ -132,6 +133,15 @@ class Run:
             return [work(pieces[0])]
         task = Pieces(lambda piece: (work(piece), ()), pieces)
         return list(self.results(task, time_share=math.inf))
+
+
+def interruptibly(work: Callable[[], Result], size: int) -> Result:
+    """Call `work`, on another thread if it is large, so that Ctrl-C does not wait for its end."""
+    if size < _QUICK:
+        return work()
+    task = Pieces(lambda _: (work(), ()), [None])
+    (result,) = Run(threads=1, progress=False).results(task)
+    return result
 
 
 def by_chunks(compute: Callable[[slice], Array], length: int) -> Array:

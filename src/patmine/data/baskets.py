@@ -97,6 +97,21 @@ class Baskets:
         wanted = items.cast(pl.String).str.to_lowercase()
         return wanted.replace_strict(folded, np.arange(len(folded)), default=UNKNOWN).to_numpy()
 
+    def translate(self, other: Vocabulary) -> Array:
+        """Return the code here of each item of other data, or `UNKNOWN`.
+
+        Labels drift between files, so labelled items match by the user's own codes.
+        """
+        own, theirs = self.vocabulary.labelled, other.labelled
+        if own is None:
+            by_code = self.match(other.names if theirs is None else theirs)
+        else:
+            wanted = other.names.cast(pl.String) if theirs is None else theirs
+            by_code = wanted.replace_strict(own, np.arange(len(own)), default=UNKNOWN).to_numpy()
+        if (own is None) == (theirs is None):
+            return by_code
+        return np.where(by_code == UNKNOWN, self.match(other.names), by_code)
+
     def codes_of(self, items: Any, option: str) -> Array:
         """Return the distinct codes of one item or several, which must all occur."""
         is_one = isinstance(items, str | Integral) or not isinstance(items, Iterable)

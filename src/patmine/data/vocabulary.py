@@ -20,9 +20,16 @@ _ALWAYS_SELF_CODED = 1 << 12
 
 @dataclass(frozen=True, eq=False)
 class Vocabulary:
-    """Distinct integers or texts in rising order. An item's code is its position."""
+    """Distinct integers or texts in rising order. An item's code is its position.
+
+    Attributes
+    ----------
+    labelled
+        If the names are labels, the user's own code behind each, as text.
+    """
 
     names: pl.Series
+    labelled: pl.Series | None = None
 
     @classmethod
     def of(cls, items: pl.Series) -> Vocabulary:

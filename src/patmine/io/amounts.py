@@ -17,6 +17,7 @@ _WORDS = {
 }
 # Only the sign matters, so it makes no difference which mark is the decimal one.
 _NUMBER = r"^[-−–+(]? ?[.,]?\d[\d.,'’\s]*(e[-+]?\d+)?[-)]?$"  # noqa: RUF001
+_DATE = r"\d\.\d\d?\.\d"
 _NEGATIVE = r"^[-−–(]|-$"  # noqa: RUF001
 
 
@@ -31,7 +32,7 @@ def signs_of(column: pl.Series) -> Array:
     spellings = cells.unique()
     text = pl.lit(trimmed(spellings).str.to_lowercase().str.strip_prefix("'").fill_null(""))
     of_number = (
-        pl.when(~text.str.contains(_NUMBER))
+        pl.when(~text.str.contains(_NUMBER) | text.str.contains(_DATE))
         .then(UNREADABLE)
         .when(~text.str.contains(r"^[^e]*[1-9]"))
         .then(ZERO)
@@ -41,12 +42,14 @@ def signs_of(column: pl.Series) -> Array:
     return meanings.to_series().gather(cells.cast(pl.Enum(spellings)).to_physical()).to_numpy()
 
 
-def check_signs(signs: Array, column: pl.Series, row_numbers: Array, reading: Reading) -> None:
+def check_signs(
+    signs: Array, column: pl.Series, row_numbers: Array, reading: Reading, remedy: str
+) -> None:
     """Refuse a column with a cell that is not an amount, or is blank without leave."""
     for row in np.flatnonzero(signs == UNREADABLE)[:1].tolist():
         raise InputError(
             f"Column {quoted(column.name)} has {quoted(column[row])} in row {row_numbers[row]:,}, "
-            "which is not a number, true or false. If the column holds ids, name it with `basket=`."
+            f"which is not a number, true or false. {remedy}"
         )
     for row in np.flatnonzero(signs == MISSING)[:1]:
         check_missing(column.name, row_numbers[row], reading)

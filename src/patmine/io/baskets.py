@@ -3,7 +3,8 @@
 import codecs
 import io
 import re
-from collections.abc import Sequence
+from collections.abc import Iterable, Sequence
+from numbers import Integral
 from os import PathLike
 from typing import Any, Literal
 
@@ -88,14 +89,17 @@ def read_baskets(
     Read lines into baskets by 'order', with items from 'product'.
     """
     format = choice("format", _SAME_FORMAT.get(format, format), ("auto", *LAYOUTS, *FILE_TYPES))
-    keys = [basket] if isinstance(basket, str | int) else basket or ()
+    is_several = isinstance(basket, Iterable) and not isinstance(basket, str)
+    keys: Any = basket if is_several else [basket] * (basket is not None)
+    if hasattr(basket, "value_counts") and not hasattr(basket, "get_loc"):
+        raise OptionError("`basket=` takes the name of a column, not the column itself.")
     reading = Reading(
         layout=format if format in LAYOUTS else None,
         file_type=format if format in FILE_TYPES else None,
-        basket=tuple(dict.fromkeys(keys)),
-        item=item,
-        label=label,
-        quantity=quantity,
+        basket=tuple(dict.fromkeys(map(_column, keys))),
+        item=_column(item),
+        label=_column(label),
+        quantity=_column(quantity),
         missing_is_absent=choice("missing", missing, ("error", "absent")) == "absent",
         ignore_case=ignore_case,
         separator="\t" if format == "tsv" or separator in ("\\t", "tab") else separator,
@@ -114,15 +118,20 @@ def read_baskets(
     return encode((_read_file if is_file else read_object)(data, reading), reading)
 
 
+def _column(column: Any) -> Any:
+    if not isinstance(column, str | Integral | None):
+        raise OptionError(f"A column is a name or a number, not {quoted(column)}.")
+    return int(column) if isinstance(column, Integral) else column
+
+
 def _check(reading: Reading) -> None:
-    for column in reading.columns:
-        if not isinstance(column, str | int):
-            raise OptionError(f"A column is a name or a number, not {quoted(column)}.")
+    if not isinstance(reading.item_separator, str | None):
+        raise OptionError(f"`item_separator=` is text, not {quoted(reading.item_separator)}.")
     if reading.separator is not None and not re.fullmatch(r"[\t !#-~]", str(reading.separator)):
         raise OptionError(f"`separator=` is one plain character, not {quoted(reading.separator)}.")
     try:
         reading.encoding = reading.encoding and codecs.lookup(reading.encoding).name
-    except LookupError:
+    except (LookupError, TypeError):
         raise OptionError(f"Unknown encoding {quoted(reading.encoding)}.") from None
 
 

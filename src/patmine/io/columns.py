@@ -11,10 +11,10 @@ from patmine.core.arrays import Array
 from patmine.core.errors import InputError, listed, near_matches, quoted
 from patmine.io.reading import Column
 
-_KEY_NAME = re.compile(
-    r"(basket|order|invoice|transaction|trans|txn|tx|receipt|ticket|bill|cart|session|visit)"
-    r"(id|no|nr|num|number|key)?|t?id|index|unnamed0?|"
-)
+_BASKET = "basket|order|invoice|transaction|trans|txn|tx|receipt|ticket|bill|cart|session|visit"
+_KEY_NAME = re.compile(rf"({_BASKET})(id|no|nr|num|number|key)?|t?id")
+_INDEX_NAME = re.compile(r"\s*|index|unnamed: 0|__index_level_0__", re.IGNORECASE)
+_TOTAL_NAME = re.compile(r"(grand|sub)?(totals?|sum|summe|gesamt)")
 _ITEM_NAME = re.compile(
     r"(item|product|article|sku|stock)(id|no|nr|num|number|code|name|description)?|description"
 )
@@ -80,7 +80,28 @@ def find_name(names: Sequence[str], column: Column) -> int | None:
 
 def is_key_name(name: str) -> bool:
     """Whether a column of this name usually identifies baskets."""
-    return bool(_KEY_NAME.fullmatch(_bare(name))) and bool(_bare(name) or not name.strip())
+    return bool(_KEY_NAME.fullmatch(_bare(name))) or is_index_name(name)
+
+
+def is_index_name(name: str) -> bool:
+    """Whether this is what pandas or R call the row numbers that they save."""
+    return bool(_INDEX_NAME.fullmatch(name))
+
+
+def may_be_an_item(name: str) -> bool:
+    """Whether a key's name is a plain word, such as "ticket", which can also be sold."""
+    return bool(re.fullmatch(_BASKET, _bare(name)))
+
+
+def is_total_name(name: str) -> bool:
+    """Whether this is the label of a row or column of totals."""
+    return bool(_TOTAL_NAME.fullmatch(_bare(name)))
+
+
+def numbered_items(names: Sequence[str]) -> list[int]:
+    """Return the positions of ``Item 1``, ``Item 2`` and so on, if there are such columns."""
+    found = [i for i, name in enumerate(names) if re.fullmatch(r"(item|product)\d+", _bare(name))]
+    return found if are_numbered([names[i] for i in found]) else []
 
 
 def is_item_name(name: str) -> bool:

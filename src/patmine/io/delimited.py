@@ -14,7 +14,7 @@ import polars as pl
 from patmine.core.arrays import Array
 from patmine.core.errors import InputError
 from patmine.core.ragged import Ragged
-from patmine.io.columns import Columns
+from patmine.io.columns import Columns, is_total_name
 from patmine.io.encode import RawBaskets, trimmed
 from patmine.io.keys import group_lines
 from patmine.io.lists import read_lists
@@ -24,7 +24,8 @@ SEPARATORS = ",;\t|"
 _SAMPLE_CHARACTERS = 1 << 18
 _SAMPLE_ROWS = 1000
 _BATCH_CHARACTERS = 1 << 21
-_TOTAL = r"(?i)^\W*((grand|sub) ?)?(totals?|sum|summe|gesamt)\W*$"
+# What reports and database clients print between rows: rules, counts and subtotals.
+_FURNITURE = r"(?i)^\s*([-=+_`]{3}[-=+_`\s]*|\(\d+ rows?.*\)|(.* )?(sub)?total)\s*$"
 
 
 def find_separator(text: str) -> str | None:
@@ -145,7 +146,7 @@ class Delimited:
                 for row in trimmed(frame.drop_in_place(extra)).is_not_null().arg_true()[:1]:
                     raise InputError(
                         f"Row {first_line + row:,} has more cells than the header's {len(names)}. "
-                        f"Put quotes around a value that holds {self.separator!r}."
+                        f"Name each column, and quote a value that holds {self.separator!r}."
                     )
             is_data = _data_rows(frame, names, replace(reading, notes=[]) if reported else reading)
             frame, reported = frame.filter(is_data), True
@@ -213,9 +214,15 @@ def _data_rows(frame: pl.DataFrame, names: list[str], reading: Reading) -> Array
         headers = all_cells(lambda cells: cells.fill_null("") == names[int(cells.name)])
         is_data[headers] = False
         reading.set_aside(len(headers), "repeat of the header")
-    for last in np.flatnonzero(is_data)[-1:].tolist():
-        label = next(cell for cell in frame.row(last) if cell and cell.strip())
-        if re.match(_TOTAL, label) and frame.width > 1:
-            is_data[last] = False
-            reading.set_aside(1, "row of totals")
+    if frame.width > 1:
+        has_blank = frame.select(pl.any_horizontal(pl.all().is_null())).to_series().to_numpy()
+        rows = np.flatnonzero(is_data & has_blank)
+        rows = rows[frame[:, 0].gather(rows).str.contains(_FURNITURE).fill_null(False).to_numpy()]
+        rules = all_cells(lambda cells: cells.str.contains("^---+$").fill_null(False))
+        is_data[rows] = is_data[rules] = False
+        reading.set_aside(len(rows) + len(rules), "row with a rule, a count or a subtotal")
+        for last in np.flatnonzero(is_data)[-1:].tolist():
+            if is_total_name(next(cell for cell in frame.row(last) if cell and cell.strip())):
+                is_data[last] = False
+                reading.set_aside(1, "row of totals")
     return is_data

@@ -97,11 +97,18 @@ def encode(raw: RawBaskets, reading: Reading) -> Baskets:
     check_limit(len(raw.rows) + len(raw.rows.values), MOST_ENTRIES, "baskets and items in them")
     names = raw.names
     if names.dtype == pl.String:
-        names = _one_spelling(trimmed(names).str.normalize("NFC"), raw.rows, reading)
+        names = trimmed(names).str.normalize("NFC")
+        if reading.padding:
+            names = names.set((names == reading.padding).fill_null(False), None)
+            reading.notes.append(f"Read {reading.padding!r}, which pads the rows, as a blank.")
+        names = _one_spelling(names, raw.rows, reading)
         names = as_integers_if_all(names) if raw.is_text else names
-    if raw.labels is not None:
-        names = _labelled(names, raw.labels, reading)
-    vocabulary = vocabulary_of(names.drop_nulls())
+    if raw.labels is None:
+        vocabulary = vocabulary_of(names.drop_nulls())
+    else:
+        own_codes, names = names.cast(pl.String), _labelled(names, raw.labels, reading)
+        pairs = pl.DataFrame({"item": names, "code": own_codes}).drop_nulls().unique().sort("item")
+        vocabulary = Vocabulary(pairs["item"], pairs["code"])
     codes = int32s(np.append(vocabulary.codes_of(names), UNKNOWN))
 
     rows, counts, repeats = _tidied(raw.rows, codes, len(vocabulary))

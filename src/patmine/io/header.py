@@ -8,12 +8,20 @@ import polars as pl
 
 from patmine.core.errors import InputError, quoted
 from patmine.io.amounts import UNREADABLE, signs_of
-from patmine.io.columns import are_numbered, find_name, is_item_name, is_key_name, is_list_name
+from patmine.io.columns import (
+    are_numbered,
+    find_name,
+    is_item_name,
+    is_key_name,
+    is_list_name,
+    is_total_name,
+)
 from patmine.io.reading import Reading
 
 Row = list[str]
 
 _MOST_TITLE_ROWS = 30
+_OR_RAGGED = 'If every cell is an item, use `format="ragged"`.'
 _TICKS = {"0", "1", "0.0", "1.0", "true", "false", ""}
 
 
@@ -37,6 +45,11 @@ def find_header(rows: list[Row], reading: Reading) -> int | None:
         if _is_header(rows[position], rows[position + 1 :], reading):
             return position
     if reading.layout != "ragged" and _is_unlike(rows[likeliest], rows[likeliest + 1 :]):
+        if reading.columns:
+            raise InputError(
+                f"The row that starts with {quoted(rows[likeliest][0])} may be a header or data. "
+                "Say which, with `header=True` or `header=False`."
+            )
         return likeliest
     return None
 
@@ -51,28 +64,40 @@ def are_ticks(rows: list[Row]) -> bool:
 def check_all_are_baskets(lines: list[int], rows: list[Row]) -> None:
     """Refuse rows with no header that may as well be something other than baskets."""
     rows = [[cell for cell in row if cell] for row in rows]
-    uses = Counter(chain(*rows))
-    firsts = [row[0] for row in rows]
-    others = set(chain(*(row[1:] for row in rows)))
-    choices = 'If every cell is an item, use `format="ragged"`.'
-    if (
-        len(rows) >= 4
-        and others.isdisjoint(firsts)
-        and len(others) < sum(uses.values()) - len(rows)
-    ):
-        runs = 1 + sum(left != right for left, right in pairwise(firsts))
-        has_digits = all(any(map(str.isdecimal, first)) for first in firsts)
-        if has_digits and len(set(firsts)) == len(rows):
-            raise InputError(
-                f"The first column looks like ids. If it is, use `basket=1`. {choices}"
-            )
-        is_mixed = has_digits and not any(map(str.isdecimal, others))
-        if {len(row) for row in rows} == {2} and (runs == len(set(firsts)) or is_mixed):
-            raise InputError(
-                "The rows look like pairs of a basket and an item, with no header. If they are, "
-                f"use `basket=1` and `item=2`. {choices}"
-            )
+    check_not_lines(rows)
+    firsts, others = {row[0] for row in rows}, [cell for row in rows for cell in row[1:]]
+    are_ids = len(firsts) == len(rows) >= 4 and all(map(_has_digit, firsts))
+    if are_ids and firsts.isdisjoint(others) and len(set(others)) < len(others):
+        raise InputError(f"The first column looks like ids. If it is, use `basket=1`. {_OR_RAGGED}")
     check_no_title(lines, rows, "ragged")
+
+
+def check_not_lines(rows: list[Row]) -> None:
+    """Refuse rows of one width whose first cells look like the keys of invoice lines."""
+    if len(rows) < 4 or len(rows[0]) < 2 or any(len(row) != len(rows[0]) for row in rows):
+        return
+    firsts, seconds = [row[0] for row in rows], [row[1] for row in rows]
+    keys = set(firsts)
+    runs = 1 + sum(above != below for above, below in pairwise(firsts))
+    are_grouped = runs == len(keys) > 2 and (keys.isdisjoint(seconds) or len(rows) >= 20)
+    are_mixed = all(map(_has_digit, keys)) and sum(map(_has_digit, seconds)) < len(rows) / 2
+    if len(keys) < len(rows) and (are_grouped or (are_mixed and keys.isdisjoint(seconds))):
+        raise InputError(
+            "The rows look like lines with a basket and an item, and no header. If they are, use "
+            f"`basket=1` and `item=2`. {_OR_RAGGED}"
+        )
+
+
+def find_padding(rows: list[Row]) -> str | None:
+    """Return the word for "missing" that fills out short rows, as R's NA does."""
+    if len({len(row) for row in rows}) != 1:
+        return None
+    ends = (row[-1] for row in rows if len(row) > 2 and row[-1] == row[-2])
+    return next((word for word in ends if word.lower() in ("na", "nan", "null", "none")), None)
+
+
+def _has_digit(text: str) -> bool:
+    return any(map(str.isdecimal, text))
 
 
 def check_no_title(lines: list[int], rows: list[Row], layout: str) -> None:
@@ -106,18 +131,23 @@ def _first_full_row(rows: list[Row]) -> int:
 def _is_header(row: Row, below: list[Row], reading: Reading) -> bool:
     """Whether a row names columns, by its words or by standing over nothing but amounts."""
     below = [other for other in below if other != row]
+    if below and row[-1] == below[-1][0] and (row[-1] == "All" or is_total_name(row[-1])):
+        return True
     names = [name for name in row if name]
     cells = set(chain(*below))
     is_new = cells.isdisjoint(names)
     known = sum(is_key_name(n) or is_item_name(n) or is_list_name(n) for n in names)
-    if is_new and below and known > 1:
+    if is_new and known > 1:
         return True
     # A few rows that are too long are faults in a table, which reading it will report.
     fitting = [other[: len(row)] for other in below if not any(other[len(row) :])]
     if len(names) > 1 and 4 * len(fitting) < 3 * len(below):
         return False
     numbered = names[1:] if is_key_name(names[0]) or is_list_name(names[0]) else names
-    if are_numbered(numbered) and (is_new or not numbered[0].isdecimal()):
+    # pandas counts columns from 0, which is also a basket, unless it has an index or padding.
+    is_padded = all(len(other) == len(row) for other in below) and not all(r[-1] for r in below)
+    is_saved_frame = not row[0] or (is_padded and row[0] == "0")
+    if are_numbered(numbered) and (is_new or is_saved_frame or not numbered[0].isdecimal()):
         return True
     if len(names) == 1 and (len(row) > 1 or len(fitting) < len(below)):
         return is_new and is_list_name(names[0])
@@ -143,7 +173,7 @@ def _is_unlike(row: Row, below: list[Row]) -> bool:
     if len(below) < 3 or len(row) < 2 or any(len(other) != len(row) for other in below):
         return False
     uses = Counter(filter(None, chain(*below)))
-    if not all(row[1:]) or not uses.keys().isdisjoint(row) or all(map(str.isdecimal, row)):
+    if not all(row[1:]) or not uses.keys().isdisjoint(row) or _has_digit(row[0]):
         return False
     columns = [set(column) - {""} for column in zip(*below, strict=True)]
     keeps_to_columns = sum(map(len, columns)) == len(uses) < uses.total()

@@ -11,22 +11,29 @@ from patmine.core.ragged import Ragged
 from patmine.io.encode import RawBaskets, as_integers_if_all, trimmed
 from patmine.io.reading import Reading
 
+_NO_KEY = ["NA", "N/A", "#N/A", "NULL", "null", "NaN", "nan", "None", "\\N"]
 
-def key_frame(columns: Sequence[pl.Series]) -> pl.DataFrame:
+
+def key_frame(columns: Sequence[pl.Series], is_text: bool) -> pl.DataFrame:
     """Return the key of each line, with blank parts as nulls."""
-    return pl.DataFrame(
-        (
-            trimmed(c) if c.dtype == pl.String else c.fill_nan(None) if c.dtype.is_float() else c
-        ).rename(c.name or "basket")
-        for c in columns
-    )
+
+    def blanked(column: pl.Series) -> pl.Series:
+        if column.dtype != pl.String:
+            return column.fill_nan(None) if column.dtype.is_float() else column
+        column = trimmed(column)
+        # Among words, NA may be a region. Among numbers, it is how R writes a blank.
+        if is_text and column.head(100).str.contains(r"\d").any():
+            return column.set(column.is_in(_NO_KEY).fill_null(False), None)
+        return column
+
+    return pl.DataFrame(blanked(column).rename(column.name or "basket") for column in columns)
 
 
 def group_lines(
     lines: RawBaskets, columns: Sequence[pl.Series], is_kept: Array, is_text: bool, reading: Reading
 ) -> RawBaskets:
     """Join the kept lines of each key, in the order that keys first appear."""
-    keys = key_frame(columns)
+    keys = key_frame(columns, is_text)
     has_key = keys.select(pl.all_horizontal(pl.all().is_not_null())).to_series().to_numpy()
     reading.set_aside(int(np.count_nonzero(is_kept & ~has_key)), "line without a key")
     rows, is_kept = lines.rows, is_kept & has_key

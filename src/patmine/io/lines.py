@@ -22,54 +22,46 @@ def read_lines(table: Columns, keys: list[int], item: int, reading: Reading) -> 
     """Read the items of each line, and join the lines of each key."""
     roles = {"label": reading.label, "quantity": reading.quantity}
     extras = {role: table.position(column) for role, column in roles.items() if column is not None}
-    is_long = reading.layout == "long" or bool(extras)
-    if is_long and not keys:
+    if not keys and (reading.layout == "long" or extras):
         raise table.in_doubt()
     columns, row_numbers = table.load([*keys, item, *extras.values()])
     key_columns, cells = columns[: len(keys)], columns[len(keys)]
     extra = dict(zip(extras, columns[len(keys) + 1 :], strict=True))
-    if keys and not is_long and reading.layout != "cell":
-        first_keys = key_frame([column.head(_FIRST_LINES) for column in key_columns])
-        is_long = first_keys.drop_nulls().is_duplicated().any()
+    first_keys = key_frame([c.head(_FIRST_LINES) for c in key_columns], table.is_text).drop_nulls()
+    repeats = len(first_keys) - len(first_keys.unique()) if keys else 0
 
-    raw, how = _items_of(cells, is_long, table.is_text, reading)
+    how = f"items from {quoted(cells.name)}"
+    if split := split_cells(cells, reading, keys_repeat=10 * repeats > len(first_keys)):
+        raw, how = split[0], how + split[1]
+    else:
+        raw = RawBaskets.of(np.ones(len(cells), np.int64), cells, is_text=table.is_text)
+        is_asked_for = reading.basket or reading.layout or is_list_name(cells.name)
+        if keys and not repeats and 4 * len(first_keys) < 3 * min(len(cells), _FIRST_LINES):
+            # Merged cells and reports name a basket on its first line alone.
+            key_columns = (
+                key_frame(key_columns, table.is_text).fill_null(strategy="forward").get_columns()
+            )
+            reading.notes.append("Gave each line without a key the key above it.")
+        elif not (repeats or is_asked_for or len(cells) < 2):
+            raise InputError(
+                f"Each cell of {quoted(cells.name)} seems to be one item. Name the column that "
+                "groups them with `basket=`, or what divides a cell with `item_separator=`."
+            )
     if not keys:
         reading.notes.append(f"Read a basket on each row, with {how}.")
         return replace(raw, keys=table.index)
-    names = listed(column.name for column in key_columns)
+    names = listed(column.name or "the index" for column in key_columns)
     reading.notes.append(f"Read lines into baskets by {names}, with {how}.")
     is_kept = np.ones(len(cells), bool)
     if "quantity" in extra:
         signs = signs_of(extra["quantity"])
-        check_signs(signs, extra["quantity"], row_numbers, reading)
+        check_signs(signs, extra["quantity"], row_numbers, reading, "Correct the cell.")
         is_kept = signs == POSITIVE
         what = f"line with no positive {quoted(extra['quantity'].name)}"
         reading.set_aside(int(np.count_nonzero(~is_kept)), what)
     if "label" in extra:
         raw = _with_labels(raw, extra["label"], is_kept)
     return group_lines(raw, key_columns, is_kept, table.is_text, reading)
-
-
-def _items_of(
-    cells: pl.Series, is_long: bool, is_text: bool, reading: Reading
-) -> tuple[RawBaskets, str]:
-    """Return a row of items for each cell, and words for how they were found."""
-    how = f"items from {quoted(cells.name)}"
-    if isinstance(cells.dtype, pl.List | pl.Array):
-        lists, separator = cells.cast(pl.List(cells.dtype.inner)), None
-    elif (reading.item_separator or not is_long) and (split := split_cells(cells, reading)):
-        lists, separator = split
-    elif is_long or reading.basket or reading.layout or is_list_name(cells.name) or len(cells) < 2:
-        return RawBaskets.of(np.ones(len(cells), np.int64), cells, is_text=is_text), how
-    else:
-        raise InputError(
-            f"Each cell of {quoted(cells.name)} seems to be one item. Name the column that groups "
-            "them with `basket=`, or what divides a cell with `item_separator=`."
-        )
-    lengths = lists.list.len().fill_null(0).to_numpy()
-    items = lists.explode(empty_as_null=False, keep_nulls=False)
-    raw = RawBaskets.of(lengths, items, is_text=bool(separator))
-    return raw, f"{how}, split at {separator!r}" if separator else how
 
 
 def _with_labels(raw: RawBaskets, column: pl.Series, is_kept: Array) -> RawBaskets:

@@ -1,7 +1,7 @@
 """Baskets from Python objects: any iterable of iterables, read in one pass."""
 
 from collections import defaultdict
-from collections.abc import Iterable, Mapping
+from collections.abc import Hashable, Iterable, Mapping
 from dataclasses import replace
 from itertools import chain, count, islice
 from numbers import Integral, Real
@@ -33,8 +33,12 @@ def read_lists(baskets: Iterable[Any], *, is_text: bool = False) -> RawBaskets:
         try:
             items = map(positions.__getitem__, chain.from_iterable(batch))
             values.append(np.fromiter(items, np.int32, lengths[-1].sum()))
-        except TypeError as error:
-            raise InputError(f"An item must be a name or a number ({error}).") from None
+        except TypeError:
+            nested = next((i for i in chain(*batch) if not isinstance(i, Hashable)), batch)
+            raise InputError(
+                f"An item must be a name or a number, not {quoted(nested)}. Flatten nested data to "
+                "a record for each line."
+            ) from None
         check_limit(len(positions), MOST_ITEMS, "different items")
     found = Ragged.from_lengths(np.concatenate(lengths), np.concatenate(values))
     return RawBaskets(found, _names(list(positions)), is_text=is_text)

@@ -14,10 +14,12 @@ from patmine.core.arrays import Array
 from patmine.core.errors import InputError, quoted
 from patmine.io.columns import Columns, is_item_name, is_list_name
 from patmine.io.encode import RawBaskets
+from patmine.io.header import check_not_lines
 from patmine.io.lists import column_of, read_keyed_lists, read_lists
 from patmine.io.onehot import read_matrix
 from patmine.io.reading import Reading
 from patmine.io.tables import read_table
+from patmine.io.wide import with_index
 
 _SPACE = re.compile(r"\s*")
 
@@ -35,6 +37,10 @@ def read_object(data: Any, reading: Reading) -> RawBaskets:
         data = data.struct.unnest() if data.dtype == pl.Struct else _as_cells(data, reading)
     if isinstance(data, pl.LazyFrame):
         data = data.collect()
+    if hasattr(data, "origin") and hasattr(data, "parts"):
+        raise InputError("These are mined patterns, not baskets. Give the data that was mined.")
+    if isinstance(data, np.ndarray) and data.ndim == 2 and not (reading.columns or reading.layout):
+        check_not_lines(data[:1000].astype(str).tolist())
     if hasattr(data, "__arrow_c_stream__"):
         return read_table(_polars_columns(data), reading)
     if isinstance(data, Mapping):
@@ -47,12 +53,25 @@ def read_object(data: Any, reading: Reading) -> RawBaskets:
     rows = chain(first, rows)
     if first and isinstance(first[0], Mapping):
         return read_table(_record_columns(list(rows)), reading)
-    if reading.columns or reading.layout == "one-hot":
+    if reading.layout == "one-hot" and not reading.columns:
+        try:
+            matrix = np.array(list(rows), float)
+        except (ValueError, TypeError):
+            raise InputError("One-hot rows must all be as long, and hold only numbers.") from None
+        return _read_numbers(matrix, reading)
+    if reading.columns:
         # Named tuples and the rows of a database cursor.
         fields = getattr(first[0], "_fields", None) if first else None
         records = [dict(zip(fields or range(1, 2**31), _cells(row), strict=False)) for row in rows]
         return read_table(_record_columns(records), reading)
-    return read_lists(rows)
+    raw = read_lists(rows)
+    lengths = set(raw.rows.lengths[:1000].tolist())
+    are_ticks = len(raw.names) == 2 and set(raw.names) in ({0, 1}, {"True", "False"})
+    if are_ticks and len(lengths) == 1 and min(lengths) > 2 and not reading.layout:
+        raise InputError(
+            'The rows look like ticks. Use `format="one-hot"`, or else `format="ragged"`.'
+        )
+    return raw
 
 
 def read_json(text: str, reading: Reading, *, by_lines: bool) -> RawBaskets:
@@ -63,7 +82,10 @@ def read_json(text: str, reading: Reading, *, by_lines: bool) -> RawBaskets:
     if len(first) != 1 or (by_lines and (is_flat or not isinstance(first[0], list))):
         return read_object(chain(first, documents), reading)
     (document,) = first
-    if isinstance(document, dict):
+    if isinstance(document, dict) and {"columns", "data"} <= document.keys():
+        names, rows = (_cells(document[key]) for key in ("columns", "data"))
+        document = [dict(zip(map(str, names), _cells(row), strict=False)) for row in rows]
+    elif isinstance(document, dict):
         # Exports often wrap the data, as in {"exported": "...", "orders": [...]}.
         lists = {key: value for key, value in document.items() if isinstance(value, list)}
         if len(lists) == 1 and _is_container(next(chain(*lists.values()), None)):
@@ -87,7 +109,7 @@ def _documents(text: str) -> Iterator[Any]:
 
 
 def _cells(row: Any) -> Iterable[Any]:
-    if isinstance(row, str) or not isinstance(row, Iterable):
+    if isinstance(row, str | Mapping) or not isinstance(row, Iterable):
         raise InputError(f"A row is {quoted(row)}, which has no columns.")
     return row
 
@@ -132,6 +154,15 @@ def _record_columns(records: list[Any]) -> Columns:
 def _read_mapping(data: Mapping[Any, Any], reading: Reading) -> RawBaskets:
     """Read a mapping of column names to columns, or of basket ids to items."""
     head = list(islice(data.items(), 50))
+    if head and all(isinstance(value, Mapping) for value in data.values()):
+        # pandas writes each column by row numbers. Otherwise these are records, by their ids.
+        if all(str(key).isdecimal() for key in head[0][1]) and not str(head[0][0]).isdecimal():
+            rows = list(dict.fromkeys(chain(*data.values())))
+            return read_table(
+                _record_columns([{n: c.get(r) for n, c in data.items()} for r in rows]), reading
+            )
+        table = _record_columns(list(data.values()))
+        return read_table(replace(table, index=column_of("basket", list(data))), reading)
     is_table = bool(reading.columns or reading.layout in ("long", "cell", "one-hot"))
     is_table |= any(is_item_name(str(name)) or is_list_name(str(name)) for name, _ in head)
     # No basket repeats an item as often as a column of ticks does.
@@ -162,6 +193,7 @@ def _read_numbers(matrix: Any, reading: Reading) -> RawBaskets:
     if getattr(matrix, "ndim", 0) != 2:
         raise InputError("An array of baskets has two dimensions, with a row for each basket.")
     is_dense = isinstance(matrix, np.ndarray)
+    matrix = np.ma.filled(matrix.astype(float), np.nan) if np.ma.isMA(matrix) else matrix
     if is_dense and (reading.columns or reading.layout == "ragged"):
         return read_object(matrix.tolist(), reading)
     reading.expect_no_columns("a sparse matrix")
@@ -173,7 +205,6 @@ def _read_numbers(matrix: Any, reading: Reading) -> RawBaskets:
                 'The numbers may be items or quantities. Use `format="ragged"` if each is an item, '
                 'or `format="one-hot"` if each column is.'
             )
-        matrix = np.ma.filled(matrix.astype(float), np.nan) if np.ma.isMA(matrix) else matrix
         matrix = matrix.astype(np.float32) if matrix.dtype == np.float16 else matrix
     return read_matrix(matrix, None, reading)
 
@@ -203,9 +234,8 @@ def _read_pandas(data: Any, reading: Reading) -> RawBaskets:
     is_sparse = all(isinstance(t, pd.SparseDtype) and t.fill_value == 0 for t in dtypes)
     if dtypes and not reading.columns and (is_sparse or dtypes == {np.dtype(bool)}):
         matrix = data.sparse.to_coo() if is_sparse else data.to_numpy()
-        return replace(
-            read_matrix(matrix, column_of("item", list(data.columns)), reading), keys=key
-        )
+        names = column_of("item", list(data.columns))
+        return with_index(read_matrix(matrix, names, reading), key, reading)
     return read_table(table, reading)
 
 

@@ -15,6 +15,7 @@ from patmine.io.encode import RawBaskets, as_integers_if_all
 from patmine.io.reading import Reading
 
 _CELLS_AT_ONCE = 1 << 22
+_REMEDY = "If the column holds ids, name it with `basket=`. If it is no item, remove it."
 
 
 def read_one_hot(columns: Sequence[pl.Series], row_numbers: Array, reading: Reading) -> RawBaskets:
@@ -27,7 +28,7 @@ def read_one_hot(columns: Sequence[pl.Series], row_numbers: Array, reading: Read
         parts = [pl.concat(group)] if len({column.dtype for column in group}) == 1 else group
         signs = np.concatenate([signs_of(part) for part in parts]).reshape(len(group), height)
         for doubtful in np.flatnonzero((signs >= MISSING).any(axis=1)).tolist():
-            check_signs(signs[doubtful], group[doubtful], row_numbers, reading)
+            check_signs(signs[doubtful], group[doubtful], row_numbers, reading, _REMEDY)
         negatives += int(np.count_nonzero(signs == NEGATIVE))
         items, rows = np.nonzero(signs == POSITIVE)
         present.append((rows.astype(np.int32), (items + start).astype(np.int32)))

@@ -28,6 +28,7 @@ class Reading:
     skip_rows: int | None = None
     sheet: str | int | None = None
     encoding: str | None = None
+    padding: str | None = None  # found, not given: the word that fills out short rows
     notes: list[str] = field(default_factory=list)
 
     @property

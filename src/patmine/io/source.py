@@ -3,6 +3,7 @@
 import gzip
 import io
 import math
+import re
 import sys
 import zlib
 from contextlib import nullcontext
@@ -14,6 +15,7 @@ from patmine.core.limits import MOST_FILE_BYTES, check_limit
 from patmine.io.reading import Reading
 
 _CHUNK = 1 << 20
+_OTHER_COMPRESSION = rb"BZh\d1AY|\xfd7zXZ|\x28\xb5\x2f\xfd|7z\xbc\xaf"
 
 
 class Source(NamedTuple):
@@ -37,6 +39,8 @@ def read_source(source: Any) -> Source:
             content = _read_all(file)
         if content[:2] == b"\x1f\x8b":
             content = _read_all(gzip.GzipFile(fileobj=io.BytesIO(content)))
+        elif isinstance(content, bytes) and re.match(_OTHER_COMPRESSION, content):
+            raise InputError(f"{quoted(name)} is compressed, but not with gzip. Unpack it first.")
     except (EOFError, zlib.error, gzip.BadGzipFile):
         raise InputError(f"{quoted(name)} is a damaged or cut-off gzip file.") from None
     except InputError:

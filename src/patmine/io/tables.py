@@ -4,7 +4,14 @@ import polars as pl
 
 from patmine.core.errors import InputError, quoted
 from patmine.io.amounts import UNREADABLE, signs_of
-from patmine.io.columns import Columns, is_item_name, is_key_name, is_list_name
+from patmine.io.columns import (
+    Columns,
+    is_index_name,
+    is_item_name,
+    is_key_name,
+    is_list_name,
+    numbered_items,
+)
 from patmine.io.encode import RawBaskets
 from patmine.io.lines import read_lines
 from patmine.io.reading import Reading
@@ -43,11 +50,13 @@ def read_table(table: Columns, reading: Reading) -> RawBaskets:
 def _likely_keys(table: Columns, positions: list[int]) -> list[int]:
     """Return the columns that are named like keys, or else a nameless index."""
     keys = [position for position in positions if is_key_name(table.names[position])]
-    return [position for position in keys if table.names[position].strip()] or keys[:1]
+    return [position for position in keys if not is_index_name(table.names[position])] or keys[:1]
 
 
 def _likely_items(table: Columns, positions: list[int], keys: list[int]) -> list[int]:
     """Return the columns that are named like items, or else the only one beside the key."""
+    if numbered_items(table.names):
+        return []
     rest = [position for position in positions if position not in keys] or positions
     named = [i for i in rest if is_list_name(table.names[i]) or is_item_name(table.names[i])]
     if named or len(rest) != 1 or not keys:

@@ -3,10 +3,10 @@
 import re
 
 from patmine.core.errors import InputError
-from patmine.io.columns import is_key_name, is_list_name
+from patmine.io.columns import are_numbered, is_key_name, is_list_name
 from patmine.io.delimited import SEPARATORS, Delimited, find_separator, without_lines
 from patmine.io.encode import RawBaskets
-from patmine.io.header import are_ticks, check_all_are_baskets, find_header
+from patmine.io.header import are_ticks, check_all_are_baskets, find_header, find_padding
 from patmine.io.reading import Reading
 from patmine.io.spmf import read_spmf
 from patmine.io.tables import read_table
@@ -25,13 +25,19 @@ def read_text(text: str, suffix: str, reading: Reading) -> RawBaskets:
     start = re.sub(r"(?m)^[#%@].*", "", text[:_START]).strip() or text[:_START]
     are_numbers = _are_spaced_numbers(start)
     separator = separator or (None if are_numbers else find_separator(start))
+    if re.search(r"(?im)^@relation\b", text[:_START]):
+        raise InputError("This is an ARFF or KEEL table, not baskets. Save it as one-hot CSV.")
     if reading.layout == "spmf" or re.match(r"\s*@(CONVERTED_FROM_TEXT|ITEM=)", text):
         return read_spmf(text, reading)
     if not (reading.columns or reading.layout or reading.item_separator):
-        is_column = start.startswith('"') or is_list_name(start.partition("\n")[0])
+        is_column = (start.startswith('"') and '" "' not in start) or is_list_name(
+            start.partition("\n")[0]
+        )
         is_csv = suffix in (".csv", ".tsv") or reading.file_type in ("csv", "tsv")
         if separator == " " or not (separator or is_column or (is_csv and not are_numbers)):
-            return read_spmf(text, reading)
+            if not re.search(r'(?m)(^| )"[^"\n]+"( |$)', start):
+                return read_spmf(text, reading)
+            separator = " "
     if not separator and len(reading.columns) > 1:
         separator = " "
     if separator:
@@ -59,6 +65,10 @@ def read_rows(text: Delimited, reading: Reading) -> RawBaskets:
         names, rows = rows[position], rows[position + 1 :]
         reading.set_aside(position, "row above the header")
 
+    if reading.item is None and (
+        position is None or are_numbered(names) or are_numbered(names[1:])
+    ):
+        reading.padding = find_padding(rows)
     has_header, is_one_column = position is not None, all(not any(row[1:]) for row in rows)
     if not reading.columns and reading.layout in (None, "ragged", "cell"):
         divided = sum(any(mark in row[0] for mark in SEPARATORS) for row in rows)

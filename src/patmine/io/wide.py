@@ -7,10 +7,18 @@ import numpy as np
 import polars as pl
 
 from patmine.core.arrays import Array
-from patmine.core.errors import listed
+from patmine.core.errors import InputError, listed, quoted
 from patmine.core.ragged import Ragged
 from patmine.io.amounts import MISSING, POSITIVE, UNREADABLE, ZERO, signs_of
-from patmine.io.columns import Columns, are_numbered, is_key_name
+from patmine.io.columns import (
+    Columns,
+    are_numbered,
+    is_index_name,
+    is_key_name,
+    is_total_name,
+    may_be_an_item,
+    numbered_items,
+)
 from patmine.io.encode import RawBaskets, plain_values
 from patmine.io.keys import group_lines
 from patmine.io.onehot import read_one_hot
@@ -27,8 +35,21 @@ def read_wide(
     keys, columns = loaded[:n_keys], [c for c in loaded[n_keys:] if c.name or c.count()]
     if not keys:
         are_ids = [_are_ids(column, position) for position, column in enumerate(columns)]
-        keys = [column for column, is_id in zip(columns, are_ids, strict=True) if is_id][-1:]
+        ids = [column for column, is_id in zip(columns, are_ids, strict=True) if is_id]
+        keys = sorted(ids, key=lambda column: not is_index_name(column.name))[-1:]
         columns = [column for column, is_id in zip(columns, are_ids, strict=True) if not is_id]
+    index = table.index
+    if columns and (is_total_name(columns[-1].name) or _has_margins(columns, keys, index)):
+        if _has_margins(columns, keys, index):
+            keys, columns = ([column[:-1] for column in group] for group in (keys, columns))
+            index, row_numbers = None if index is None else index[:-1], row_numbers[:-1]
+            reading.set_aside(1, "row of totals")
+        reading.notes.append(f"Set aside the totals in {quoted(columns.pop().name)}.")
+    numbered = [columns[i] for i in numbered_items([column.name for column in columns])]
+    if 0 < len(numbered) < len(columns) and _layout_of(numbered, True) == "ragged":
+        unused = {column.name for column in columns} - {column.name for column in numbered}
+        reading.notes.append(f"Set aside {listed(sorted(unused))}, beside the numbered items.")
+        columns = numbered
     layout = (reading.layout or _layout_of(columns, bool(keys))) if columns else None
     if layout is None:
         raise table.in_doubt()
@@ -38,15 +59,37 @@ def read_wide(
         reading.notes.append("Read a basket on each row, with an item in each cell.")
         raw = _read_ragged(columns, table.is_text)
     if not keys:
-        return replace(raw, keys=table.index)
-    reading.notes.append(f"Took the baskets' ids from {listed(key.name for key in keys)}.")
+        return with_index(raw, index, reading)
+    names = listed(key.name for key in keys if key.name) or "the first column"
+    reading.notes.append(f"Took the baskets' ids from {names}.")
     return group_lines(raw, keys, np.ones(len(raw.rows), bool), table.is_text, reading)
+
+
+def with_index(raw: RawBaskets, index: pl.Series | None, reading: Reading) -> RawBaskets:
+    """Give rows the ids of a pandas index, unless a named one suggests that they are lines."""
+    is_named = index is not None and index.name != "basket" and not reading.layout
+    if index is not None and is_named and index.is_duplicated().any():
+        raise InputError(
+            f"The index {quoted(index.name)} repeats. To join the rows of each value, use "
+            f'`basket="{index.name}"`. If each row is a basket, name the `format=`.'
+        )
+    return replace(raw, keys=index)
+
+
+def _has_margins(columns: list[pl.Series], keys: list[pl.Series], index: pl.Series | None) -> bool:
+    """Whether the last row and column have one label, as the totals of a pivot table do."""
+    labels = keys[0] if keys else index
+    name = columns[-1].name
+    is_margin = name == "All" or is_total_name(name)
+    return is_margin and labels is not None and labels.tail(1).to_list() == [name]
 
 
 def _are_ids(column: pl.Series, position: int) -> bool:
     """Whether a column holds ids, and not the ticks of an item called "order" or "bill"."""
     if not is_key_name(column.name) or column.dtype.is_nested():
         return False
+    if not may_be_an_item(column.name):
+        return True
     distinct = column.n_unique()
     return distinct > max(2, len(column) / 2) or (position == 0 and distinct == len(column))
 
@@ -55,6 +98,8 @@ def _layout_of(columns: Sequence[pl.Series], has_key: bool) -> str | None:
     head = [column.head(_SAMPLE) for column in columns[:_SAMPLE]]
     if any(column.dtype.is_nested() for column in head):
         return None
+    if head[0].is_empty():
+        return "one-hot"
     cells = pl.concat([plain_values(column).cast(pl.String) for column in head])
     signs = signs_of(cells).reshape(len(head), -1)
     is_numbered = are_numbered([column.name for column in columns])
@@ -67,10 +112,14 @@ def _layout_of(columns: Sequence[pl.Series], has_key: bool) -> str | None:
     most_zeros = np.count_nonzero(signs == ZERO, axis=0).max()
     if is_numbered and MISSING in signs and is_left_packed and most_zeros < 2:
         return "ragged"
-    # Numbers that are never 0 are more likely ids than quantities.
-    is_there = np.isin(signs, (POSITIVE, UNREADABLE))
-    looks_like_ids = not has_key and head[0].n_unique() > 2 and is_there[0].all()
-    return None if looks_like_ids or is_there.all() else "one-hot"
+    # Numbers that are hardly ever 0, or that count up, are more likely ids than quantities.
+    shares = np.isin(signs, (POSITIVE, UNREADABLE)).mean(axis=1)
+    are_varied = np.array([column.n_unique() > 2 for column in head])
+    are_full = are_varied & (shares > 0.95)
+    counts_up = are_varied[0] and len(head[0]) > 3 and head[0].n_unique() == len(head[0])
+    starts_with_ids = not has_key and (are_full[0] or counts_up)
+    has_odd_column = len(head[0]) >= 20 and are_full.any() and np.median(shares) < 0.5
+    return None if starts_with_ids or has_odd_column or shares.min() == 1 else "one-hot"
 
 
 def _read_ragged(columns: Sequence[pl.Series], is_text: bool) -> RawBaskets:

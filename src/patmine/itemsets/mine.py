@@ -135,7 +135,8 @@ def plan_itemsets(
     if kind in ("frequent", "closed"):
         fewer = "closed" if kind == "frequent" else "maximal"
         advice += f' `kind="{fewer}"` says much the same in fewer sets.'
-    advice += " `count_itemsets` gives their number, and `stream_itemsets` writes them to a file."
+    if kind != "generator":
+        advice += " `count_itemsets` gives their number."
     search = algorithm_for("itemsets", algorithm)
     baskets = read_baskets(data)
     query = ItemsetQuery.parse(
@@ -165,6 +166,8 @@ def mine_itemsets(job: ItemsetJob) -> Itemsets:
     >>> [(row["pattern"], row["count"]) for row in found]
     [(['tea'], 3), (['jam', 'tea'], 2)]
     """
+    if job.query.kind != "generator":
+        job.run.advice += " `stream_itemsets` writes them to a file."
     return finished(job.collect(), job.run, job.why_empty)
 
 

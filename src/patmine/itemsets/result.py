@@ -29,7 +29,7 @@ class BasketPatterns(Patterns):
         itemsets = Ragged.side_by_side([self.parts[name] for name in parts])
         if data.vocabulary is self.vocabulary:
             return itemsets
-        return itemsets.with_values(data.match(self.vocabulary.names)[itemsets.values])
+        return itemsets.with_values(data.translate(self.vocabulary)[itemsets.values])
 
 
 class Itemsets(BasketPatterns):

@@ -1,12 +1,14 @@
 """The counts of mined itemsets and of their subsets, for rules and for the test of freeness."""
 
+from functools import partial
+
 import numpy as np
 
 from patmine.core.arrays import Array, Int32s, Int64s, aligned_words, int64s
 from patmine.core.kernel import inlined, kernel
 from patmine.core.pointers import at, prefetch
 from patmine.core.ragged import Ragged
-from patmine.core.run import Run
+from patmine.core.run import Run, interruptibly
 from patmine.core.sorting import LOW
 
 ABSENT = 0
@@ -31,7 +33,8 @@ class CountIndex:
         pieces = itemsets.pieces(8 * PIECE)
         prints = run.map(lambda rows: self._fingerprints(itemsets.take(rows), False), pieces)
         for rows, fingerprints in zip(pieces, prints, strict=True):
-            _insert(self._table, fingerprints, int64s(counts[rows]))
+            insert = partial(_insert, self._table, fingerprints, int64s(counts[rows]))
+            interruptibly(insert, len(itemsets) // 8)
         run.hold(-16 * len(itemsets))
 
     def counts(self, itemsets: Ragged) -> Int64s:

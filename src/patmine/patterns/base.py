@@ -16,8 +16,9 @@ import polars as pl
 
 from patmine.core.arrays import Array
 from patmine.core.errors import OptionError, counted, import_extra, listed
+from patmine.core.options import whole_number
 from patmine.core.ragged import Ragged
-from patmine.core.run import Run, by_chunks
+from patmine.core.run import Run, by_chunks, interruptibly
 from patmine.core.text import html_table, printable, text_table
 from patmine.data.vocabulary import Vocabulary
 from patmine.measures.table import MEASURES, Counts, measure_named
@@ -151,7 +152,8 @@ class Patterns(ABC):
         names = {n for c in conditions if isinstance(c, pl.Expr) for n in c.meta.root_names()}
         frame = self.with_measures(*sorted(names - {*self.parts, *self.earlier})).to_polars()
         try:
-            kept = frame.with_row_index().filter(*conditions)["index"]
+            tests = [c if isinstance(c, pl.Expr) else pl.Series(np.asarray(c)) for c in conditions]
+            kept = frame.with_row_index().filter(*tests)["index"]
         except (pl.exceptions.PolarsError, TypeError) as error:
             cause = str(error).splitlines()[0]
             raise OptionError(f"Cannot filter ({cause}). Try pl.col('count') > 5.") from None
@@ -160,23 +162,38 @@ class Patterns(ABC):
     def sort(self, by: str | Sequence[str] | None = None, descending: bool | None = None) -> Self:
         """Order by measures, best first unless `descending` says which way.
 
-        Ties go to the smaller pattern, and then by the order of the items.
+        Ties go to the smaller pattern, and then by the order of the items or, in a result of
+        over 100,000 patterns, stay as they were.
         """
         names = self.ranking if by is None else [by] if isinstance(by, str) else by
-        keys = [*(self._ascending_key(name, descending) for name in names), self.column("size")]
-        columns = [*map(pl.Series, keys), *(part.to_series() for part in self.parts.values())]
-        frame = pl.DataFrame({str(i): column for i, column in enumerate(columns)})
-        order = frame.select(pl.arg_sort_by(frame.columns)).to_series().to_numpy()
-        return replace(self.take(order), is_ordered=True)
+        return self._sorted(names, descending, canonical=len(self) <= MOST_SORTED)
 
     def best(self, count: int = _SHOWN, by: str | None = None) -> Self:
         """Return the first `count` of ``sort(by)``, without sorting the rest."""
-        contenders = self
-        if 0 < count < len(self):
-            key = self._ascending_key(by or self.ranking[0], None)
-            last = np.partition(key, count - 1)[count - 1]
-            contenders = self[np.flatnonzero(~(key > last))]
-        return contenders.sort(by)[:count]
+        count, names = whole_number("count", count, 0), [by] if by else self.ranking
+
+        def contenders() -> Any:
+            key = self._ascending_key(names[0], None)
+            return self[np.flatnonzero(~(key > np.partition(key, count - 1)[count - 1]))]
+
+        few: Self = interruptibly(contenders, len(self)) if 0 < count < len(self) else self
+        return few._sorted(names, None, canonical=len(self) <= MOST_SORTED)[:count]
+
+    def head(self, count: int = _SHOWN) -> Self:
+        """Return the patterns that are shown: the first if the result is sorted, else the best."""
+        return self[:count] if self.is_ordered else self.best(count)
+
+    def _sorted(self, names: Sequence[str], descending: bool | None, *, canonical: bool) -> Self:
+        def work() -> Any:
+            keys = [*(self._ascending_key(name, descending) for name in names), self.column("size")]
+            columns = [pl.Series(key) for key in keys]
+            columns += [part.to_series() for part in self.parts.values() if canonical]
+            frame = pl.DataFrame({str(i): column for i, column in enumerate(columns)})
+            order = frame.select(pl.arg_sort_by(frame.columns, maintain_order=True))
+            return replace(self.take(order.to_series().to_numpy()), is_ordered=True)
+
+        ordered: Self = interruptibly(work, len(self))
+        return ordered
 
     def with_measures(self, *names: str) -> Self:
         """Add columns from the table of measures."""
@@ -277,7 +294,9 @@ class Patterns(ABC):
 
     def show(self, count: int = _SHOWN, width: int | None = None) -> str:
         """Return the header, and an aligned table of the best `count` patterns."""
-        table = text_table(self._shown(count), width or shutil.get_terminal_size((120, 0)).columns)
+        table = text_table(
+            self.head(count).to_text(), width or shutil.get_terminal_size((120, 0)).columns
+        )
         more = f"\n... and {len(self) - count:,} more" if len(self) > count else ""
         return f"{self.header()}\n\n{table}{more}" if len(self) else self.header()
 
@@ -286,14 +305,11 @@ class Patterns(ABC):
 
     def _repr_html_(self) -> str:
         header = html.escape(self.header()).replace("\n", "<br>")
-        return f"<p>{header}</p>{html_table(self._shown(_SHOWN))}"
+        return f"<p>{header}</p>{html_table(self.head().to_text())}"
 
     def _sizes(self, rows: slice) -> Array:
         sizes: Array = np.add.reduce([part.take(rows).lengths for part in self.parts.values()])
         return sizes
-
-    def _shown(self, count: int) -> pl.DataFrame:
-        return (self[:count] if self.is_ordered else self.best(count)).to_text()
 
     def _one(self, index: int) -> Self:
         if not -len(self) <= index < len(self):

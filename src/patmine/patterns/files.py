@@ -11,6 +11,7 @@ from pathlib import Path
 from typing import Any
 
 from patmine.core.errors import OutputError, listed, quoted
+from patmine.core.options import as_path
 from patmine.patterns.batch import Batch, regrouped
 from patmine.patterns.parquet import write_parquet
 from patmine.patterns.plain import write_csv, write_json_lines, write_spmf
@@ -28,7 +29,7 @@ WRITERS: dict[str, Callable[[Iterable[Batch], Any], None]] = {
 
 def format_of(path: str | PathLike[str]) -> str:
     """Return the format that a file's suffix asks for, if the file can be written."""
-    path = Path(path).expanduser()
+    path = as_path(path)
     name = path.name.lower()
     suffix = Path(name.removesuffix(".gz")).suffix[1:]
     if suffix not in WRITERS or name.endswith(".parquet.gz"):
@@ -48,7 +49,7 @@ def save(batches: Iterable[Batch], path: str | PathLike[str]) -> None:
     """Write one or more batches of a result in the format that the suffix names."""
     format = format_of(path)
     try:
-        with _replacing(Path(path).expanduser().resolve()) as file:
+        with _replacing(as_path(path).resolve()) as file:
             is_zipped = str(path).lower().endswith(".gz")
             with gzip.GzipFile("", "wb", 6, file, 0) if is_zipped else nullcontext(file) as out:
                 write(batches, out, format)

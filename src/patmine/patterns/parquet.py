@@ -6,7 +6,6 @@ from collections.abc import Iterable
 from contextlib import ExitStack
 from dataclasses import asdict
 from os import PathLike
-from pathlib import Path
 from typing import Any, BinaryIO
 
 import numpy as np
@@ -16,6 +15,7 @@ import pyarrow as pa
 from patmine.core.catalogue import RESULTS, result_class
 from patmine.core.errors import InputError, PatmineError, quoted
 from patmine.core.limits import MOST_ENTRIES
+from patmine.core.options import as_path
 from patmine.core.ragged import Ragged, arrow_view
 from patmine.data.vocabulary import UNKNOWN, Vocabulary
 from patmine.measures.table import MEASURES
@@ -47,6 +47,7 @@ def write_parquet(batches: Iterable[Batch], file: BinaryIO) -> None:
             )
             writer.write_table(table)
             total += len(batch)
+        labelled = batch.vocabulary.labelled
         description = {
             "version": FORMAT_VERSION,
             "result": batch.name,
@@ -56,6 +57,7 @@ def write_parquet(batches: Iterable[Batch], file: BinaryIO) -> None:
             "is_ordered": batch.is_ordered,
             "items_are_text": batch.vocabulary.is_text,
             "items": batch.vocabulary.names.to_list(),
+            "labelled": None if labelled is None else labelled.to_list(),
         }
         assert writer is not None
         text = json.dumps(description).encode()
@@ -88,7 +90,7 @@ def read_parquet(path: str | PathLike[str]) -> Any:
 
     shown = quoted(str(path))
     try:
-        file = Path(path).expanduser().open("rb")
+        file = as_path(path).open("rb")
     except OSError as error:
         raise InputError(f"Cannot open {shown}: {error.strerror}.") from None
     with file:
@@ -120,7 +122,12 @@ _SIGNS_OF_DAMAGE = (OSError, ValueError, LookupError, TypeError, OverflowError)
 def _result(stored: Any, description: dict[str, Any]) -> Any:
     kind = result_class(description["result"])
     dtype = pl.String if description["items_are_text"] else pl.Int64
-    vocabulary = Vocabulary(pl.Series("item", description["items"], dtype))
+    labelled = description["labelled"]
+    vocabulary = Vocabulary(
+        pl.Series("item", description["items"], dtype),
+        None if labelled is None else pl.Series("code", labelled, pl.String),
+    )
+    _require(labelled is None or len(set(labelled)) == len(vocabulary))
     origin, measures = Origin(**description["origin"]), tuple(description["measures"])
     _require(vocabulary.names.equals(vocabulary.names.drop_nulls().unique().sort()))
     _require(isinstance(origin.query, dict) and 0 <= origin.n_rows <= MOST_ENTRIES)

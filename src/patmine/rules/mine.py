@@ -9,7 +9,7 @@ import numpy as np
 from patmine.core.catalogue import algorithm_for
 from patmine.core.errors import OptionError, counted
 from patmine.core.options import fraction, least_count, takes_keywords_of, whole_number
-from patmine.core.run import Run
+from patmine.core.run import Run, interruptibly
 from patmine.io.baskets import read_baskets
 from patmine.itemsets.mine import ItemsetJob
 from patmine.itemsets.query import Items, ItemsetQuery
@@ -22,7 +22,7 @@ from patmine.rules.sources import as_baskets, frequent_sets, passing
 
 _ADVICE = (
     "Raise `min_support=` or `min_confidence=`, lower `max_size=`, or name items with "
-    "`must_contain=`. `stream_rules` writes rules to a file."
+    "`must_contain=`."
 )
 _BYTES_OF_MEASURES = 40
 
@@ -75,6 +75,8 @@ class RuleJob:
                 f"needs a confidence of {self.limits.min_confidence:g} and allowed items on each "
                 f"side; no rule from the {counted(self.splittable, 'frequent set')} has that"
             )
+        if self.mined is not None and self.mined.origin.why_empty:
+            return self.mined.origin.why_empty
         if self.mined is not None:
             return f"needs a set of {query.min_size} or more items; the itemsets have none"
         return query.why_empty(self.itemsets.baskets)
@@ -184,7 +186,10 @@ def mine_rules(job: RuleJob) -> Rules:
     >>> [(rule["antecedent"], rule["consequent"], rule["lift"]) for rule in rules]
     [(['jam'], ['tea'], 1.5)]
     """
-    return finished(Rules.concatenate(list(job.batches(paced=False))), job.run, job.why_empty)
+    job.run.advice += " `stream_rules` writes rules to a file."
+    batches = list(job.batches(paced=False))
+    found = interruptibly(lambda: Rules.concatenate(batches), job.run.found)
+    return finished(found, job.run, job.why_empty)
 
 
 @takes_keywords_of(plan_rules)
