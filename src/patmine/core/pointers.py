@@ -9,7 +9,8 @@ from typing import Any
 from llvmlite import ir
 from numba.core import cgutils, config, types
 
-from patmine.core.kernel import instruction
+from patmine.core.arrays import Array
+from patmine.core.kernel import inlined, instruction
 
 BLOCK = 16
 
@@ -71,9 +72,7 @@ def at(_: Any, values: Any, start: Any) -> Any:
 
 
 @instruction
-def copy_block(_: Any, out: Any, source: Any) -> Any:
-    """Copy `BLOCK` elements in one move. Both sides need padding, for a shorter run."""
-
+def _copy_block(_: Any, out: Any, source: Any) -> Any:
     def emit(context: Any, builder: Any, signature: Any, arguments: Any) -> None:
         block = ir.VectorType(context.get_data_type(out.dtype), BLOCK).as_pointer()
         target, start = (
@@ -83,6 +82,19 @@ def copy_block(_: Any, out: Any, source: Any) -> Any:
         builder.store(builder.load(start, align=1), target, align=1)
 
     return types.void(out, source), emit
+
+
+@inlined
+def copy_blocks(out: Array, source: Array, count: int) -> None:
+    """Copy `count` elements, and up to a `BLOCK` more: both sides need that much padding.
+
+    A short run takes one move, and leaves the processor no loop to guess the end of.
+    """
+    _copy_block(out, source)
+    done = BLOCK
+    while done < count:
+        _copy_block(at(out, done), at(source, done))
+        done += BLOCK
 
 
 @instruction

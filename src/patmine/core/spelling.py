@@ -6,7 +6,7 @@ import pyarrow as pa
 
 from patmine.core.arrays import Array, Int32s, Int64s
 from patmine.core.kernel import inlined, kernel
-from patmine.core.pointers import BLOCK, at, copy_block
+from patmine.core.pointers import BLOCK, at, copy_blocks
 from patmine.core.ragged import Ragged
 
 _OPENING, _CLOSING, _FIRST_WORD = range(3)
@@ -65,6 +65,5 @@ def _spell(
 @inlined
 def _append(out: Array, top: int, characters: Array, start: int, end: int) -> int:
     if len(out):
-        for done in range(0, end - start, BLOCK):
-            copy_block(at(out, top + done), at(characters, start + done))
+        copy_blocks(at(out, top), at(characters, start), end - start)
     return top + end - start

@@ -78,7 +78,7 @@ def read_rows(text: Delimited, reading: Reading) -> RawBaskets:
         elif not (has_header or reading.layout) and are_ticks(rows):
             reading.layout = "one-hot"
         elif not has_header or not (is_one_column or any(names[1:])):
-            if not (has_header or reading.layout) and reading.header is reading.skip_rows is None:
+            if not has_header and {reading.layout, reading.header, reading.skip_rows} == {None}:
                 check_all_are_baskets(lines, rows)
             reading.notes.append("Read a basket on each row, with an item in each cell.")
             return text.baskets(header_line)

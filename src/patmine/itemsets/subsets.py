@@ -6,7 +6,7 @@ import numpy as np
 
 from patmine.core.arrays import Array, Int32s, Int64s, aligned_words, int64s
 from patmine.core.kernel import inlined, kernel
-from patmine.core.pointers import at, prefetch
+from patmine.core.pointers import BLOCK, at, copy_blocks, prefetch
 from patmine.core.ragged import Ragged
 from patmine.core.run import Run, interruptibly
 from patmine.core.sorting import LOW
@@ -59,9 +59,10 @@ class CountIndex:
 def without(itemsets: Ragged, owners: Int64s, entries: Int64s) -> Ragged:
     """Return each itemset ``owners[i]``, less the item at ``itemsets.values[entries[i]]``."""
     rest = Ragged.from_lengths(itemsets.lengths[owners] - 1, np.empty(0, np.int32))
-    values = np.empty(rest.offsets[-1], np.int32)
-    _copy_without(*itemsets.for_kernel(), owners, entries, values)
-    return rest.with_values(values)
+    values = np.empty(rest.offsets[-1] + BLOCK, np.int32)
+    padded = np.concatenate([itemsets.values, np.zeros(BLOCK, np.int32)], dtype=np.int32)
+    _copy_without(int64s(itemsets.offsets), padded, owners, entries, values)
+    return rest.with_values(values[:-BLOCK])
 
 
 @kernel
@@ -124,10 +125,9 @@ def _look_up(table: Int64s, fingerprints: Int64s, counts: Int64s) -> None:
 def _copy_without(
     offsets: Int64s, items: Int32s, owners: Int64s, entries: Int64s, out: Int32s
 ) -> None:
-    items, out = at(items, 0), at(out, 0)
-    written = 0
+    top = 0
     for i in range(len(owners)):
-        skipped = entries[i]
-        for entry in range(offsets[owners[i]], offsets[owners[i] + 1] - 1):
-            out[written] = items[entry + (entry >= skipped)]
-            written += 1
+        start, skipped, end = offsets[owners[i]], entries[i], offsets[owners[i] + 1]
+        copy_blocks(at(out, top), at(items, start), skipped - start)
+        copy_blocks(at(out, top + skipped - start), at(items, skipped + 1), end - skipped - 1)
+        top += end - start - 1

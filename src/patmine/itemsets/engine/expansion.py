@@ -13,7 +13,7 @@ import numpy as np
 
 from patmine.core.arrays import Array, Int32s, Int64s
 from patmine.core.kernel import inlined, kernel
-from patmine.core.pointers import at
+from patmine.core.pointers import BLOCK, at, copy_blocks
 from patmine.core.ragged import Ragged
 from patmine.core.run import Run
 from patmine.core.sorting import DIGITS, LOW, sort_pairs
@@ -72,11 +72,11 @@ def expand(blocks: Sequence[Block], goal: Goal, dtype: type, run: Run) -> tuple[
 
     def expand_block(index: int) -> None:
         block, sets = blocks[index], slice(first_set[index], first_set[index + 1])
-        wide_items = np.empty(block.volume, np.int32)
+        wide_items = np.empty(block.volume + BLOCK, np.int32)
         scratch = np.empty(3 * goal.longest_row + DIGITS, np.int64)
         _expand(block.records, goal.max_size, offsets[1:][sets], wide_items, counts[sets], scratch)
         offsets[1:][sets] += first_item[index]
-        items[first_item[index] : first_item[index + 1]] = wide_items
+        items[first_item[index] : first_item[index + 1]] = wide_items[:-BLOCK]
 
     run.map(expand_block, range(len(blocks)))
     return Ragged(offsets, items), counts
@@ -87,9 +87,9 @@ def _expand(
     records: Int32s, max_size: int, ends: Int64s, items: Int32s, counts: Int64s, scratch: Int64s
 ) -> None:
     longest = (len(scratch) - DIGITS) // 3
-    # Both lists hold item << 32 | place on the path. The required items are kept sorted.
+    # Both lists hold item << 32 | place on the path. They are kept sorted.
     required, optional, spare = at(scratch, 0), at(scratch, longest), at(scratch, 2 * longest)
-    ends, counts = at(ends, 0), at(counts, 0)
+    ends, items, counts = at(ends, 0), at(items, 0), at(counts, 0)
     n_required = n_optional = read = sets = top = 0
     while read < len(records):
         record = at(records, read)
@@ -106,6 +106,7 @@ def _expand(
                 optional[n_optional] = ~item << 32 | place
                 n_optional += 1
         sort_pairs(required, n_required, spare)
+        sort_pairs(optional, n_optional, spare)
 
         first_set, first_item = sets, top
         out = at(items, top)
@@ -114,13 +115,19 @@ def _expand(
         top += n_required
         ends[sets], counts[sets] = top, count
         sets += 1
+        # Optional items join in rising order, so only required items ever come after the new one.
+        before = 0
         for i in range(n_optional):
-            start = first_item
+            while before < n_required and required[before] < optional[i]:
+                before += 1
+            after, start = n_required - before, first_item
             for earlier in range(first_set, sets):
                 size = ends[earlier] - start
                 if size < max_size:
-                    _copy_with(at(items, top), at(items, start), size, optional[i] >> 32)
+                    copy_blocks(at(items, top), at(items, start), size - after)
                     top += size + 1
+                    items[top - after - 1] = optional[i] >> 32
+                    copy_blocks(at(items, top - after), at(out, before), after)
                     ends[sets], counts[sets] = top, count
                     sets += 1
                 start += size
@@ -133,13 +140,3 @@ def _keep_before(pairs: Int64s, count: int, place: int) -> int:
         pair = pairs[kept] = pairs[i]
         kept += pair & LOW < place
     return kept
-
-
-@inlined
-def _copy_with(out: Int32s, itemset: Int32s, size: int, item: int) -> None:
-    place = size
-    for i in range(size):
-        is_after = itemset[i] > item
-        out[i + is_after] = itemset[i]
-        place -= is_after
-    out[place] = item
