@@ -37,16 +37,15 @@ def memory_table() -> Iterator[list[str]]:
 
 
 def growth_table(repeats: int) -> Iterator[list[str]]:
-    yield ["Data", "Read s", "Mine s", "Both s", "Added MB"]
+    yield ["Data", "Read s", "Mine s", "Both s", "Both, first run, s", "Added MB"]
     rows = []
     for name in ("T10I4D1M", "T10I4D10M"):
         if not (path := SCRATCH / f"{name}.dat").exists():
             path.write_bytes(subprocess.check_output([PATMINE, "sample", name]))
-        command = [sys.executable, ENTRANTS / "scale.py", path]
-        runs = [json.loads(subprocess.check_output(command)) for _ in range(repeats)]
-        read, mine, memory = map(min, zip(*runs, strict=True))
-        rows.append([read, mine, read + mine, memory / 1e6])
-        yield [name, *(f"{value:.2f}" for value in rows[-1][:3]), f"{rows[-1][3]:,.0f}"]
+        command = [sys.executable, ENTRANTS / "scale.py", path, str(repeats)]
+        read, mine, first, memory = json.loads(subprocess.check_output(command))
+        rows.append([read, mine, read + mine, first, memory / 1e6])
+        yield [name, *(f"{value:.2f}" for value in rows[-1][:-1]), f"{rows[-1][-1]:,.0f}"]
     yield ["Ratio", *(f"{large / small:.1f}×" for small, large in zip(*rows, strict=True))]
 
 

@@ -1,4 +1,4 @@
-"""Print the seconds and added peak bytes of reading, and of mining, a file of baskets."""
+"""Print the best seconds to read and to mine a file, those of the first run, and the added bytes."""
 
 import json
 import sys
@@ -9,10 +9,22 @@ from serving import kilobytes
 
 import patmine as pm
 
+path, repeats = sys.argv[1], int(sys.argv[2])
+
+
+def timed(work):
+    start = time.perf_counter()
+    return work(), time.perf_counter() - start
+
+
 pm.mine_rules([[1, 2]], min_count=1).to_polars()
 Path("/proc/self/clear_refs").write_text("5")
-before, start = kilobytes("VmRSS"), time.perf_counter()
-baskets = pm.read_baskets(sys.argv[1])
-read = time.perf_counter()
-found = pm.mine_itemsets(baskets, min_support=0.001).to_polars()
-print(json.dumps([read - start, time.perf_counter() - read, 1024 * (kilobytes("VmHWM") - before)]))
+before = kilobytes("VmRSS")
+readings = [timed(lambda: len(pm.read_baskets(path)))[1] for _ in range(repeats)]
+baskets, reading = timed(lambda: pm.read_baskets(path))
+minings = [
+    timed(lambda: pm.mine_itemsets(baskets, min_support=0.001).to_polars())[1]
+    for _ in range(repeats + 1)
+]
+added = 1024 * (kilobytes("VmHWM") - before)
+print(json.dumps([min(reading, *readings), min(minings), readings[0] + minings[0], added]))
