@@ -1,4 +1,4 @@
-"""Print the best seconds to read and to mine a file, those of the first run, and the added bytes."""
+"""Print the best seconds to read and to mine a file, the first run's, and the added bytes."""
 
 import json
 import sys

@@ -136,6 +136,8 @@ def test_tables_as_reports_print_them(layout, change, file):
         ("order|product\n---+---\n1|a\n1|b\n1 Total|\n(2 rows)\n", {}, [["a", "b"]]),
         ("order_id,product\n", {}, []),
         ("1,a\n2,b\n2,c\n3,b\n", {"basket": 1, "item": 2}, [["a"], ["b", "c"], ["b"]]),
+        ("2,x,p\n7,0,a\n7,1,b\n", {"basket": [1, 2], "item": "p"}, [["a", "b"]]),
+        ("x,-1,p\n7,0,a\n7,1,b\n", {"basket": 1, "item": "p"}, [["a", "b"]]),
         ("TID,Items\n1,a,b\n2,a\n", {}, [["a", "b"], ["a"]]),
         ("it's,b\nit\u2019s\nit's\n", {}, [["b", "it's"], ["it's"], ["it's"]]),
         ("T1,a,b\nT2,a\n", {"basket": 1}, [["a", "b"], ["a"]]),

@@ -70,7 +70,8 @@ class Columns:
 
 def find_name(names: Sequence[str], column: Column) -> int | None:
     """Return the position of the name that is `column`, or else the only one that is like it."""
-    for simplify in (str.strip, lambda name: name.strip().casefold(), _bare):
+    loose = () if str(column).isdecimal() else (lambda name: name.strip().casefold(), _bare)
+    for simplify in (str.strip, *loose):
         wanted = simplify(str(column))
         matches = [i for i, name in enumerate(names) if simplify(name) == wanted]
         if len(matches) == 1 and wanted:

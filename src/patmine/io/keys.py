@@ -26,7 +26,9 @@ def key_frame(columns: Sequence[pl.Series], is_text: bool) -> pl.DataFrame:
             return column.set(column.is_in(_NO_KEY).fill_null(False), None)
         return column
 
-    return pl.DataFrame(blanked(column).rename(column.name or "basket") for column in columns)
+    return pl.DataFrame(
+        blanked(column).rename(column.name or f"basket {i}") for i, column in enumerate(columns, 1)
+    )
 
 
 def group_lines(

@@ -20,10 +20,10 @@ from patmine.io.wide import read_wide
 
 def read_table(table: Columns, reading: Reading) -> RawBaskets:
     """Read a table by the columns that the user named, or by those that leave no doubt."""
-    keys = [table.position(column) for column in reading.basket]
+    keys = list(dict.fromkeys(map(table.position, reading.basket)))
     named = {table.position(column) for column in reading.columns}
     others = [position for position in range(len(table.names)) if position not in named]
-    names_only_keys = len(reading.columns) == len(keys)
+    names_only_keys = reading.columns == list(reading.basket)
     if reading.layout in ("ragged", "one-hot", "spmf"):
         if not names_only_keys:
             raise InputError(f'`format="{reading.layout}"` takes no column but `basket=`.')
