@@ -31,6 +31,13 @@ def address(context: Any, builder: Any, kind: Any, value: Any, length: Any = Non
     return array.data
 
 
+def block_address(context: Any, builder: Any, kind: Any, value: Any) -> Any:
+    """Emit the address of the first `BLOCK` elements of an array or pointer, as one vector."""
+    block = ir.VectorType(context.get_data_type(kind.dtype), BLOCK)
+    start = address(context, builder, kind, value, cgutils.intp_t(BLOCK))
+    return builder.bitcast(start, block.as_pointer())
+
+
 def call_llvm(builder: Any, name: str, result: Any, *arguments: Any) -> Any:
     """Emit a call to one of LLVM's portable intrinsics."""
     signature = ir.FunctionType(result, [argument.type for argument in arguments])
@@ -73,12 +80,9 @@ def at(_: Any, values: Any, start: Any) -> Any:
 
 @instruction
 def _copy_block(_: Any, out: Any, source: Any) -> Any:
-    def emit(context: Any, builder: Any, signature: Any, arguments: Any) -> None:
-        block = ir.VectorType(context.get_data_type(out.dtype), BLOCK).as_pointer()
-        target, start = (
-            builder.bitcast(address(context, builder, kind, value, cgutils.intp_t(BLOCK)), block)
-            for kind, value in zip(signature.args, arguments, strict=True)
-        )
+    def emit(context: Any, builder: Any, _: Any, arguments: Any) -> None:
+        target = block_address(context, builder, out, arguments[0])
+        start = block_address(context, builder, source, arguments[1])
         builder.store(builder.load(start, align=1), target, align=1)
 
     return types.void(out, source), emit

@@ -16,7 +16,8 @@ from patmine.core.options import choice, whole_number
 from patmine.data.baskets import Baskets
 from patmine.io.encode import RawBaskets, encode
 from patmine.io.excel import read_excel
-from patmine.io.objects import read_json, read_object
+from patmine.io.json_text import read_json
+from patmine.io.objects import read_object
 from patmine.io.reading import FILE_TYPES, LAYOUTS, Reading
 from patmine.io.source import decode, read_source
 from patmine.io.text import read_text

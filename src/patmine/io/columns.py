@@ -42,9 +42,7 @@ class Columns:
     index: pl.Series | None = None
 
     def __post_init__(self) -> None:
-        for name, uses in Counter(name.strip() for name in self.names).items():
-            if name and uses > 1:
-                raise InputError(f"{uses} columns are named {quoted(name)}. Rename all but one.")
+        check_distinct(self.names)
 
     def position(self, column: Column) -> int:
         """Find a column by its name, in any letter case, or by its number from 1."""
@@ -66,6 +64,13 @@ class Columns:
             '`item=` alone. For an item in every cell, use `format="ragged"`, and for a column per '
             'item, `format="one-hot"`.'
         )
+
+
+def check_distinct(names: Sequence[str]) -> None:
+    """Refuse two columns of one name."""
+    for name, uses in Counter(name.strip() for name in names).items():
+        if name and uses > 1:
+            raise InputError(f"{uses} columns are named {quoted(name)}. Rename all but one.")
 
 
 def find_name(names: Sequence[str], column: Column) -> int | None:
@@ -97,6 +102,11 @@ def may_be_an_item(name: str) -> bool:
 def is_total_name(name: str) -> bool:
     """Whether this is the label of a row or column of totals."""
     return bool(_TOTAL_NAME.fullmatch(_bare(name)))
+
+
+def is_margin_name(name: str) -> bool:
+    """Whether this may label both the last row and the last column of a pivot table."""
+    return name == "All" or is_total_name(name)
 
 
 def numbered_items(names: Sequence[str]) -> list[int]:

@@ -14,7 +14,7 @@ from patmine.io.columns import (
     is_item_name,
     is_key_name,
     is_list_name,
-    is_total_name,
+    is_margin_name,
 )
 from patmine.io.reading import Reading
 
@@ -131,7 +131,7 @@ def _first_full_row(rows: list[Row]) -> int:
 def _is_header(row: Row, below: list[Row], reading: Reading) -> bool:
     """Whether a row names columns, by its words or by standing over nothing but amounts."""
     below = [other for other in below if other != row]
-    if below and row[-1] == below[-1][0] and (row[-1] == "All" or is_total_name(row[-1])):
+    if below and row[-1] == below[-1][0] and is_margin_name(row[-1]):
         return True
     names = [name for name in row if name]
     cells = set(chain(*below))

@@ -1,8 +1,6 @@
-"""Baskets from objects in memory, and from the JSON that becomes such objects."""
+"""Baskets from objects in memory."""
 
-import json
-import re
-from collections.abc import Iterable, Iterator, Mapping, Sequence
+from collections.abc import Iterable, Mapping, Sequence
 from dataclasses import replace
 from itertools import chain, islice
 from typing import Any
@@ -12,7 +10,7 @@ import polars as pl
 
 from patmine.core.arrays import Array
 from patmine.core.errors import InputError, quoted
-from patmine.io.columns import Columns, is_item_name, is_list_name
+from patmine.io.columns import Columns, check_distinct, is_item_name, is_list_name
 from patmine.io.encode import RawBaskets
 from patmine.io.header import check_not_lines
 from patmine.io.lists import column_of, read_keyed_lists, read_lists
@@ -20,8 +18,6 @@ from patmine.io.onehot import read_matrix
 from patmine.io.reading import Reading
 from patmine.io.tables import read_table
 from patmine.io.wide import with_index
-
-_SPACE = re.compile(r"\s*")
 
 
 def read_object(data: Any, reading: Reading) -> RawBaskets:
@@ -62,7 +58,9 @@ def read_object(data: Any, reading: Reading) -> RawBaskets:
     if reading.columns:
         # Named tuples and the rows of a database cursor.
         fields = getattr(first[0], "_fields", None) if first else None
-        records = [dict(zip(fields or range(1, 2**31), _cells(row), strict=False)) for row in rows]
+        records = [
+            dict(zip(fields or range(1, 2**31), cells_of(row), strict=False)) for row in rows
+        ]
         return read_table(_record_columns(records), reading)
     raw = read_lists(rows)
     lengths = set(raw.rows.lengths[:1000].tolist())
@@ -74,41 +72,8 @@ def read_object(data: Any, reading: Reading) -> RawBaskets:
     return raw
 
 
-def read_json(text: str, reading: Reading, *, by_lines: bool) -> RawBaskets:
-    """Read one JSON document, or a sequence of them that are each a basket or a record."""
-    documents = _documents(text)
-    first = list(islice(documents, 2))
-    is_flat = first and isinstance(first[0], list) and not any(map(_is_container, first[0][:1]))
-    if len(first) != 1 or (by_lines and (is_flat or not isinstance(first[0], list))):
-        return read_object(chain(first, documents), reading)
-    (document,) = first
-    if isinstance(document, dict) and {"columns", "data"} <= document.keys():
-        names, rows = (_cells(document[key]) for key in ("columns", "data"))
-        document = [dict(zip(map(str, names), _cells(row), strict=False)) for row in rows]
-    elif isinstance(document, dict):
-        # Exports often wrap the data, as in {"exported": "...", "orders": [...]}.
-        lists = {key: value for key, value in document.items() if isinstance(value, list)}
-        if len(lists) == 1 and _is_container(next(chain(*lists.values()), None)):
-            ((key, document),) = lists.items()
-            reading.notes.append(f"Read the list under {quoted(key)}.")
-    return read_object(document, reading)
-
-
-def _is_container(value: Any) -> bool:
-    return isinstance(value, list | dict)
-
-
-def _documents(text: str) -> Iterator[Any]:
-    decoder, position = json.JSONDecoder(), 0
-    while (position := _SPACE.match(text, position).end()) < len(text):  # type: ignore[union-attr]
-        try:
-            document, position = decoder.raw_decode(text, position)
-        except (ValueError, RecursionError) as error:
-            raise InputError(f"The file is not valid JSON: {error}.") from None
-        yield document
-
-
-def _cells(row: Any) -> Iterable[Any]:
+def cells_of(row: Any) -> Iterable[Any]:
+    """Return a row, unless it is a single value or a mapping."""
     if isinstance(row, str | Mapping) or not isinstance(row, Iterable):
         raise InputError(f"A row is {quoted(row)}, which has no columns.")
     return row
@@ -124,9 +89,8 @@ def _as_cells(series: pl.Series, reading: Reading) -> pl.DataFrame:
 
 
 def _polars_columns(data: Any) -> Columns:
-    names = list(data.schema.names) if hasattr(data, "num_rows") else None
-    if names is not None:
-        Columns(names, lambda _: ([], np.empty(0)))  # Polars would refuse a repeat in its own words
+    if hasattr(data, "num_rows"):
+        check_distinct(data.schema.names)  # Polars would refuse a repeat in its own words
     frame = data if isinstance(data, pl.DataFrame) else pl.DataFrame(data)
 
     def load(positions: Sequence[int]) -> tuple[list[pl.Series], Array]:
@@ -172,7 +136,7 @@ def _read_mapping(data: Mapping[Any, Any], reading: Reading) -> RawBaskets:
     )
     if not is_table:
         return read_keyed_lists(data)
-    columns = [column_of(str(name), list(_cells(values))) for name, values in data.items()]
+    columns = [column_of(str(name), list(cells_of(values))) for name, values in data.items()]
     if len({len(column) for column in columns}) > 1:
         raise InputError("The columns differ in length.")
     height = len(columns[0]) if columns else 0

@@ -15,6 +15,7 @@ from patmine.io.columns import (
     are_numbered,
     is_index_name,
     is_key_name,
+    is_margin_name,
     is_total_name,
     may_be_an_item,
     numbered_items,
@@ -39,11 +40,12 @@ def read_wide(
         keys = sorted(ids, key=lambda column: not is_index_name(column.name))[-1:]
         columns = [column for column, is_id in zip(columns, are_ids, strict=True) if not is_id]
     index = table.index
-    if columns and (is_total_name(columns[-1].name) or _has_margins(columns, keys, index)):
-        if _has_margins(columns, keys, index):
-            keys, columns = ([column[:-1] for column in group] for group in (keys, columns))
-            index, row_numbers = None if index is None else index[:-1], row_numbers[:-1]
-            reading.set_aside(1, "row of totals")
+    has_margins = bool(columns) and _has_margins(columns[-1].name, keys[0] if keys else index)
+    if has_margins:
+        keys, columns = ([column[:-1] for column in group] for group in (keys, columns))
+        index, row_numbers = None if index is None else index[:-1], row_numbers[:-1]
+        reading.set_aside(1, "row of totals")
+    if has_margins or (columns and is_total_name(columns[-1].name)):
         reading.notes.append(f"Set aside the totals in {quoted(columns.pop().name)}.")
     numbered = [columns[i] for i in numbered_items([column.name for column in columns])]
     if 0 < len(numbered) < len(columns) and _layout_of(numbered, True) == "ragged":
@@ -76,12 +78,11 @@ def with_index(raw: RawBaskets, index: pl.Series | None, reading: Reading) -> Ra
     return replace(raw, keys=index)
 
 
-def _has_margins(columns: list[pl.Series], keys: list[pl.Series], index: pl.Series | None) -> bool:
+def _has_margins(last_name: str, labels: pl.Series | None) -> bool:
     """Whether the last row and column have one label, as the totals of a pivot table do."""
-    labels = keys[0] if keys else index
-    name = columns[-1].name
-    is_margin = name == "All" or is_total_name(name)
-    return is_margin and labels is not None and labels.tail(1).to_list() == [name]
+    return (
+        is_margin_name(last_name) and labels is not None and labels.tail(1).to_list() == [last_name]
+    )
 
 
 def _are_ids(column: pl.Series, position: int) -> bool:

@@ -8,7 +8,7 @@ from numba.core import cgutils, types
 from patmine.core.arrays import Int32s
 from patmine.core.bitsets import VECTOR, whole_vectors, width_for
 from patmine.core.kernel import inlined, instruction
-from patmine.core.pointers import BLOCK, address, at, call_llvm, prefetch
+from patmine.core.pointers import BLOCK, at, block_address, call_llvm, prefetch
 from patmine.core.sorting import LOW
 from patmine.itemsets.engine.dense import reserve_words
 from patmine.itemsets.engine.stack import END, NO_ROOM, OPENED, Goal, Stack
@@ -36,13 +36,8 @@ def _copy_wanted(_: Any, out: Any, row: Any, last_wanted: Any) -> Any:
     bits = ir.IntType(BLOCK)
 
     def emit(context: Any, builder: Any, signature: Any, arguments: Any) -> Any:
-        target, source = (
-            builder.bitcast(
-                address(context, builder, kind, value, cgutils.intp_t(BLOCK)), numbers.as_pointer()
-            )
-            for kind, value in zip(signature.args[:2], arguments, strict=False)
-        )
-        block = builder.load(source, align=4)
+        target = block_address(context, builder, out, arguments[0])
+        block = builder.load(block_address(context, builder, row, arguments[1]), align=4)
         last = builder.insert_element(numbers(None), arguments[2], cgutils.int32_t(0))
         last = builder.shuffle_vector(last, last, numbers(None))
         ends = builder.bitcast(builder.icmp_signed("==", block, numbers([END] * BLOCK)), bits)
