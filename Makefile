@@ -1,16 +1,21 @@
 PYTHON ?= python3
 BIN := .venv/bin
 
-.PHONY: demo test lint bench clean
+.PHONY: demo test test-fast test-checked lint bench clean
 
 demo: .venv/installed
 	$(BIN)/patmine sample groceries > .venv/groceries.csv
 	$(BIN)/patmine rules .venv/groceries.csv --min-support 0.02 --min-confidence 0.6 --to table
 
-# Kernels check no bounds, so their tests run again with the checks compiled in.
+# Kernels check no bounds, so their tests run again, alongside, with the checks compiled in.
 test: .venv/installed
+	$(MAKE) --jobs 2 --output-sync test-fast test-checked
+
+test-fast:
 	$(BIN)/pytest -q
-	NUMBA_BOUNDSCHECK=1 $(BIN)/pytest -q tests -m "not slow"
+
+test-checked:
+	NUMBA_BOUNDSCHECK=1 $(BIN)/pytest -q -p no:cacheprovider tests -m "not slow"
 
 lint: .venv/installed
 	$(BIN)/ruff check .

@@ -7,6 +7,7 @@ The stock cache misses an edit to a callee in another file, reuses unchecked cod
 import functools
 import hashlib
 import logging
+import re
 from collections.abc import Callable
 from pathlib import Path
 from typing import Any
@@ -14,12 +15,26 @@ from typing import Any
 from numba.core import caching, config
 from numba.core.runtime import rtsys
 
+_PACKAGE = Path(__file__).parents[1]
+_IMPORT = re.compile(r"^from patmine([\w.]*) import (\([^)]*|.*)", re.MULTILINE)
+
 
 @functools.cache
-def _kernel_sources_stamp() -> str:
+def _kernel_source(path: Path) -> str:
     # Kernels, and the constants that they freeze, all live in files that use the word.
-    sources = (path.read_bytes() for path in sorted(Path(__file__).parents[1].rglob("*.py")))
-    return hashlib.sha256(b"".join(text for text in sources if b"kernel" in text)).hexdigest()
+    text = path.read_text("utf-8") if path.is_file() else ""
+    return text if "kernel" in text else ""
+
+
+@functools.cache
+def _stamp(path: Path) -> str:
+    """Hash a file of kernels with those that it imports, directly or not."""
+    stamps = [_kernel_source(path)]
+    for module, names in _IMPORT.findall(stamps[0]):
+        place = _PACKAGE.joinpath(*module.split("."))
+        inside = [place / name for name in re.findall(r"\w+", names)] if place.is_dir() else [place]
+        stamps += [_stamp(imported.with_suffix(".py")) for imported in inside]
+    return hashlib.sha256("".join(stamps).encode()).hexdigest()
 
 
 @functools.cache
@@ -29,9 +44,11 @@ def _announce_compiling() -> None:
     )
 
 
-class _WholePackage:
+class _WithCallees:
+    _py_file: str
+
     def get_source_stamp(self) -> str:
-        return _kernel_sources_stamp()
+        return _stamp(Path(self._py_file))
 
     def get_disambiguator(self) -> str:
         return "checked" if config.BOUNDSCHECK else "fast"
@@ -39,7 +56,7 @@ class _WholePackage:
 
 class _Storage(caching.CompileResultCacheImpl):  # type: ignore[misc]
     _locator_classes = tuple(
-        type(locator.__name__, (_WholePackage, locator), {})
+        type(locator.__name__, (_WithCallees, locator), {})
         for locator in (
             caching.UserProvidedCacheLocator,
             caching.InTreeCacheLocator,
