@@ -32,6 +32,8 @@ class Case:
         monkeypatch.setattr(run, "_HEAD_START_SECONDS", 0 if is_tiny else 1)
         monkeypatch.setattr(hunt, "_FIRST_POOL", rng.choice([1, 4096]))
         monkeypatch.setattr(hunt, "_POOL_GROWTH", 3)
+        self.level = [1e-4, 0.05, 0.4][seed % 3]
+        monkeypatch.setattr(hunt, "LEAD_LEVEL", self.level)
         monkeypatch.setattr(rows, "_FEW_ROWS", rng.choice([0, 10**9]))
         monkeypatch.setattr(rows, "_SPARSE", 0)
         monkeypatch.setattr(rows, "_CUBE_FROM", 0)
@@ -175,7 +177,7 @@ def test_the_sound_default(correction, cases):
             adjusted = {x: adjust(len(x), truth.measure(x, "p_value")) for x in truth.patterns}
             sound = [x for x, p in adjusted.items() if p <= alpha and not truth.has_idle_item(x)]
             sound.sort(key=lambda x, t=truth: (-t.measure(x, "wracc"), oracle.canonical(x)))
-            assert found(name) == truth.diverse(sound, 4), (case.query, name)
+            assert found(name) == truth.diverse(sound, 4, case.level), (case.query, name)
             shown = [row["p_adjusted"] for row in case.found if row["class"] == name]
             assert shown == pytest.approx([adjusted[x] for x in found(name)])
         reported += len(case.found)
@@ -259,7 +261,9 @@ def test_a_numeric_target(cases):
                 if pooled <= levels[len(x)] and test(x, frozenset())[0] <= levels[len(x)]:
                     tests = [test(x, x - {i}) for i in x]
                     kept += [x] * all(p <= 0.05 and is_above == (sign > 0) for p, is_above in tests)
-            assert sound(name) == truth.diverse(kept, 10)
+            assert sound(name) == truth.diverse(
+                kept, 10, case.level, [sign * value for value in values]
+            )
         reported += len(case.found)
     assert reported > 10
 

@@ -6,6 +6,7 @@ import polars as pl
 import pytest
 
 import patmine as pm
+from patmine.data.conditions import expression_of, parse_pattern
 from tests.support import DATA, letters, needs_data
 
 PLAIN = {"alpha": None, "diverse": False}
@@ -115,15 +116,40 @@ def test_classes_in_another_letter_case_are_not_split_silently():
     assert merged.to_polars().equals(pm.mine_contrasts(customers(400), target="left").to_polars())
 
 
-def test_three_planted_subgroups_come_first():
-    random = np.random.default_rng(1)
-    cells = random.integers(0, 4, (30, 20_000))
-    inside = (cells[0:6:2] == 0) & (cells[1:6:2] == 1)
-    frame = {f"c{i}": np.array(list("pqrs"))[column] for i, column in enumerate(cells)}
-    target = random.random(20_000) < 0.1 + 0.5 * inside.any(axis=0)
-    found = pm.mine_contrasts(frame, target=target, positive=True)
-    first = [row["pattern"] for row in found[:5]]
-    assert all([f"c{i} = p", f"c{i + 1} = q"] in first for i in (0, 2, 4))
+PLANTS = {
+    "mixed": ["c0 = a, c1 = b", "x0 >= 80, c2 = c", "x1 < 20, x2 >= 60"],
+    "categories": ["c0 = a, c1 = b", "c2 = a, c3 = b", "c4 = a, c5 = b"],
+    "one to three conditions": ["x0 < 20", "c0 = a, x1 >= 60", "c1 = b, x2 < 40, x3 >= 60"],
+    "intervals": ["x0 >= 20, x0 < 40, c0 = a", "x1 < 20, x2 < 40", "c1 = d, c2 = a"],
+}
+
+
+@pytest.mark.parametrize("seed", [5, 6, 7])
+@pytest.mark.parametrize("shape", PLANTS)
+def test_three_planted_subgroups_are_among_the_first_five(shape, seed):
+    random = np.random.default_rng(seed)
+    columns = {f"c{i}": random.choice(list("abcd"), 20_000) for i in range(8)}
+    frame = pl.DataFrame(columns | {f"x{i}": random.uniform(0, 100, 20_000) for i in range(8)})
+
+    def rows_of(expression):
+        return frame.select(expression).to_series().to_numpy()
+
+    plants = [rows_of(expression_of(parse_pattern(text))) for text in PLANTS[shape]]
+    target = random.random(20_000) < np.where(np.any(plants, axis=0), 0.55, 0.15)
+    found = pm.mine_contrasts(frame, target=target, positive=True, top=5)
+    covers = [rows_of(found.expression(i)) for i in range(len(found))]
+    # By chance, a looser cut may give the higher `wracc`.
+    for plant in plants:
+        assert any(cover[plant].all() and plant[cover].mean() > 0.45 for cover in covers)
+    if (shape, seed) == ("mixed", 5):
+        assert {cover.tobytes() for cover in covers} == {plant.tobytes() for plant in plants}
+
+
+def test_a_narrower_subgroup_stays_if_it_has_a_lead_within_the_wider():
+    a, b, c = np.random.default_rng(0).random((3, 5000)) < [[0.5], [0.3], [0.3]]
+    target = np.random.default_rng(1).random(5000) < 0.1 + 0.4 * a + 0.3 * (a & b)
+    found = pm.mine_contrasts({"a": a, "b": b, "c": c}, target=target, positive=True)
+    assert [row["pattern"] for row in found] == [["a = true"], ["a = true", "b = true"]]
 
 
 @pytest.mark.parametrize("is_numeric", [False, True])

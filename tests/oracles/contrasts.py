@@ -98,11 +98,23 @@ class Contrast:
             return self.measure(x, "wracc") <= 0
         return any(fisher(*self.counts(x), *self.counts(x - {i})) > 0.05 for i in x)
 
-    def diverse(self, ordered, top):
-        taken = []
+    def has_own_lead(self, x, taken, values, level):
+        rest, lead, spread = set(range(len(self.rows))), 0, 0
+        for y in [*taken, frozenset()]:
+            stratum, rest = rest & self.cover(y), rest - self.cover(y)
+            every, own = [values[i] for i in stratum], stratum & self.cover(x)
+            if own:
+                lead += sum(values[i] for i in own) - len(own) * max(fmean(every), fmean(values))
+            if own < stratum and own:
+                spread += len(own) * (len(every) - len(own)) / len(every) * variance(every)
+        return spread > 0 and NormalDist().cdf(-lead / math.sqrt(spread)) <= level
+
+    def diverse(self, ordered, top, level, values=None):
+        values, taken = values or [int(i in self.target) for i in range(len(self.rows))], []
         for x in ordered:
             covers = [(self.cover(x), self.cover(y)) for y in taken]
-            if len(taken) < top and all(2 * len(s & t) <= len(s | t) for s, t in covers):
+            is_wanted = len(taken) < top and all(2 * len(s & t) <= len(s | t) for s, t in covers)
+            if is_wanted and (not taken or self.has_own_lead(x, taken, values, level)):
                 taken.append(x)
         return taken
 

@@ -15,8 +15,9 @@ from patmine.contrast.result import Contrasts
 from patmine.core.ragged import Ragged
 from patmine.core.run import Run
 from patmine.data.baskets import Baskets
-from patmine.query.diversity import Diverse
+from patmine.query.diversity import LEAD_LEVEL, Diverse
 from patmine.query.question import Question
+from patmine.query.significance import IDLE_LEVEL
 
 _FEW_ITEMS = 500  # their pairs take less time than starting a search
 _FIRST_POOL = 4096
@@ -90,18 +91,20 @@ class Hunt:
                 rows.work = 0
 
     def diverse(self) -> Contrasts:
-        """Take, best first, the patterns with no idle item that are unlike those taken before.
+        """Take, best first, the patterns with no idle item that add to those taken before.
 
         A better pattern can push out two, so no bar holds while the search runs. It keeps a pool of
         the best instead, and runs again for a larger one if that is used up.
         """
         question, rows = self.aim.question, self.counter.rows
         size = max(_FIRST_POOL, _POOL_GROWTH * (question.top or 0))
+        level = LEAD_LEVEL if self.counter.alpha < 1 else IDLE_LEVEL
+        outcomes, step = rows.outcomes(self.aim.target), min(_WORDS_AT_ONCE // rows.width + 1, 256)
         while True:
             asked = replace(question, top=size, with_ties=False)
             pool = self.asking(asked, rule=self.aim.rule or USEFUL).collect()
-            chosen, taken = Diverse(rows.width, question.top or np.inf), [np.empty(0, np.int64)]
-            step = min(_WORDS_AT_ONCE // rows.width + 1, 256)
+            chosen = Diverse(rows.every_row, outcomes, question.top or np.inf, level)
+            taken = [np.empty(0, np.int64)]
             for start in range(0, len(pool), step):
                 sets = pool.parts["pattern"].take(slice(start, start + step))
                 useful = np.flatnonzero(self.counter.have_no_idle_item(sets, self.aim.target))

@@ -1,47 +1,155 @@
-"""Choosing patterns that tell different stories, from their covers as bitsets."""
+"""Choosing patterns that tell different stories, from their covers as bitsets.
+
+A pattern must be unlike each one taken before it, and have a lead of its own. The patterns taken
+divide the rows into *strata*: each row goes with the first that covers it, and the rest form one
+more. The lead is what a cover has of the target beyond what those lead one to expect: in each
+stratum its mean, or the overall mean if that is higher. It is tested by the sum over the strata, as
+in the Cochran-Mantel-Haenszel test, which serves a number as well as a class.
+"""
+
+import math
+from statistics import NormalDist
+from typing import NamedTuple
 
 import numpy as np
 
 from patmine.core.arrays import Array, Int64s
-from patmine.core.bitsets import count_common
-from patmine.core.kernel import kernel
+from patmine.core.bitsets import count_common, lowest_bit
+from patmine.core.kernel import inlined, kernel
 
 MOST_OVERLAP = 0.5  # the Jaccard index of two covers
+LEAD_LEVEL = 1e-4  # hundreds of slices of a wide pattern are tried, and some lead by chance
+_ROUNDING = 1e-9  # of a mean, so that equal numbers show no lead
+
+
+class _Taken(NamedTuple):
+    """The covers taken, and the strata. The last stratum is the rows of no cover.
+
+    Attributes
+    ----------
+    moments
+        The size, expected mean and variance of each stratum.
+    """
+
+    covers: Int64s
+    counts: Int64s
+    strata: Int64s
+    moments: Array
 
 
 class Diverse:
-    """The covers taken so far. Candidates come best first."""
+    """The covers taken so far. Candidates come best first.
 
-    def __init__(self, width: int, most: float) -> None:
-        self._covers, self._most = np.empty((0, width), np.int64), most
+    Parameters
+    ----------
+    every_row
+        The bitset of all rows, in whole vectors.
+    target
+        For each bit, whether its row is of the class, or a number that should be high.
+    level
+        The p-value that a lead must reach.
+    """
+
+    def __init__(
+        self, every_row: Int64s, target: Array, most: float, level: float = LEAD_LEVEL
+    ) -> None:
+        self._target, self._most, self._z = target, most, -NormalDist().inv_cdf(level)
+        none, strata = np.empty(0, np.int64), every_row[None].copy()
+        self._taken = _Taken(strata[:0], none, strata, self._moments(strata))
+        self._base = self._taken.moments[0, 1]
+        self._outcomes = (
+            (np.packbits(target, bitorder="little").view(np.int64), np.empty(0))
+            if target.dtype == bool
+            else (none, np.ascontiguousarray(target, np.float64))
+        )
 
     @property
     def is_full(self) -> bool:
-        """Whether it has all that were wanted."""
-        return len(self._covers) >= self._most
+        """Whether it has all that were wanted, or those taken leave nothing to explain."""
+        n_taken = len(self._taken.covers)
+        return n_taken >= self._most or bool(n_taken and not self._taken.moments[:, 2].any())
 
     def take(self, covers: Int64s) -> Array:
-        """Take each cover that is unlike all taken before it, and return their positions."""
-        taken = len(self._covers)
-        pool = np.concatenate([self._covers, covers])
-        places, counts = np.arange(len(pool)), np.empty(len(pool), np.int64)
-        now = _take(pool, counts, places, taken, int(min(self._most, len(pool))))
-        self._covers = pool[places[:now]]
-        return places[taken:now] - taken
+        """Take each cover that adds to all taken before it, and return their positions."""
+        places, place = [], -1
+        while not self.is_full:
+            place = _next_new(covers, place + 1, self._taken, *self._outcomes, self._z)
+            if place == len(covers):
+                break
+            places.append(place)
+            self._add(covers[place])
+        return np.array(places, np.int64)
+
+    def _add(self, cover: Int64s) -> None:
+        covers, counts, strata, moments = self._taken
+        halves = np.array([strata[-1] & cover, strata[-1] & ~cover])
+        new = self._moments(halves)
+        new[:, 1] = new[:, 1].clip(min=self._base)
+        self._taken = _Taken(
+            np.vstack([covers, cover]),
+            np.append(counts, np.count_nonzero(_mask(cover))),
+            np.vstack([strata[:-1], halves]),
+            np.vstack([moments[:-1], new]),
+        )
+
+    def _moments(self, strata: Int64s) -> Array:
+        moments = np.zeros((len(strata), 3))
+        for line, stratum in zip(moments, strata, strict=True):
+            if len(own := self._target.compress(_mask(stratum))):
+                line[:] = len(own), own.mean(), own.var(ddof=1) if own.min() < own.max() else 0
+        return moments
+
+
+def _mask(bitset: Int64s) -> Array:
+    return np.unpackbits(bitset.view(np.uint8), bitorder="little").view(bool)
 
 
 @kernel
-def _take(pool: Int64s, counts: Int64s, places: Int64s, taken: int, most: int) -> int:
-    width, before = pool.shape[1], taken
-    for new in range(len(pool)):
-        counts[new] = count_common(pool[new], pool[new], width)
-        is_unlike = new >= before and taken < most
-        for old in places[: taken * is_unlike]:
-            both = count_common(pool[new], pool[old], width)
-            if both > MOST_OVERLAP * (counts[new] + counts[old] - both):
-                is_unlike = False
-                break
-        if is_unlike:
-            places[taken] = new
-            taken += 1
-    return taken
+def _next_new(
+    covers: Int64s, start: int, taken: _Taken, hits: Int64s, numbers: Array, z: float
+) -> int:
+    """Return the position of the first cover to take from `start` on, or else the end."""
+    for place in range(start, len(covers)):
+        cover = covers[place]
+        if not len(taken.covers) or (
+            _is_unlike(cover, taken)
+            and _has_own_lead(cover, taken, _total(cover, hits, numbers), z)
+        ):
+            return place
+    return len(covers)
+
+
+@inlined
+def _is_unlike(cover: Int64s, taken: _Taken) -> bool:
+    count = count_common(cover, cover, len(cover))
+    for old in range(len(taken.covers)):
+        both = count_common(cover, taken.covers[old], len(cover))
+        if both > MOST_OVERLAP * (count + taken.counts[old] - both):
+            return False
+    return True
+
+
+@inlined
+def _total(cover: Int64s, hits: Int64s, numbers: Array) -> float:
+    """Count the cover's rows of the class, or add up its numbers."""
+    if len(hits):
+        return float(count_common(cover, hits, len(cover)))
+    total = 0.0
+    for word in range(len(cover)):
+        rows = cover[word]
+        while rows:
+            total += numbers[64 * word + lowest_bit(rows)]
+            rows &= rows - 1
+    return total
+
+
+@inlined
+def _has_own_lead(cover: Int64s, taken: _Taken, total: float, z: float) -> bool:
+    """Compare the total with that of as many rows, drawn at random from each stratum."""
+    expected = spread = 0.0
+    for stratum in range(len(taken.strata)):
+        size, mean = taken.moments[stratum, 0], taken.moments[stratum, 1]
+        count = count_common(cover, taken.strata[stratum], len(cover))
+        expected += count * (mean + _ROUNDING * abs(mean))
+        spread += count * (1 - count / max(size, 1.0)) * taken.moments[stratum, 2]
+    return total - expected > z * math.sqrt(spread)

@@ -134,6 +134,13 @@ class Rows:
             done += len(slots)
         return covers
 
+    def outcomes(self, target: int) -> Array:
+        """By bit, say whether each row is of a class, or how far it is that way from the mean."""
+        if self.groups.is_numeric:
+            return self._leads[target]
+        is_target: Array = self.groups.codes[self._order] == target
+        return is_target
+
     def first_baskets(self, covers: Int64s, start: int, stop: int) -> Ragged:
         """Return the first basket that each cover has within some words."""
         assert isinstance(self.groups.data, Baskets)
