@@ -54,3 +54,20 @@ def test_the_default_on_new_data_and_after_saving(tmp_path):
     (again,) = loaded.evaluate(letters("4*ab | 4*c")).with_measures("improvement")
     assert again["p_value"] == again["p_adjusted"] == pytest.approx(1 / 70)
     assert (again["lift"], again["mined_lift"], again["improvement"]) == (2, 75 / 35, 0.5)
+
+
+@pytest.mark.parametrize("is_read", [False, True])
+def test_a_table_is_offered_values_only_for_its_empty_cells(is_read):
+    rows = [{"size": "big", "age": 50, "plan": "pro"}] * 4
+    rows += [{"size": "small", "age": 20, "plan": "free"}, {"size": "small", "age": 20}] * 3
+    rules = pm.mine_rules(pm.read_table(rows), min_count=2)
+    new = [
+        {"size": "big", "age": 20, "plan": "free"},
+        {"size": "big", "age": None, "plan": "unseen"},
+        {"size": "small", "age": 20, "plan": None},
+    ]
+    found = rules.recommend(pm.read_table(new) if is_read else new)
+    columns = found["item"].cast(str).str.split(" ").list.first()
+    assert list(zip(found["basket"], columns, strict=True)) == [(1, "age"), (2, "plan")]
+    assert found["item"][1] == "plan = free"
+    assert [rules[i]["consequent"] for i in found["rule"]] == [[item] for item in found["item"]]

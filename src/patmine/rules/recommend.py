@@ -16,6 +16,8 @@ from patmine.core.pointers import at, raw
 from patmine.core.ragged import Ragged
 from patmine.core.run import Run
 from patmine.data.baskets import Baskets
+from patmine.data.conditions import Condition
+from patmine.data.table import Table
 from patmine.data.vocabulary import UNKNOWN, Vocabulary
 
 # A node. The tree is in preorder, and `_END` is the node after this one's descendants.
@@ -29,7 +31,7 @@ _BASKETS_AT_ONCE = 2048
 class Suggestions(NamedTuple):
     """A value for each suggestion, in the order of the baskets and then of the ranks."""
 
-    baskets: Array
+    ids: pl.Series
     ranks: Array
     items: Array
     rules: Array
@@ -77,7 +79,25 @@ def recommendations(
 
     starts = range(0, len(baskets) or 1, _BASKETS_AT_ONCE)
     rows, ranks, offers = np.concatenate(Run().map(suggest, starts), axis=1)
-    return Suggestions(rows, ranks, offered[offers], rules[offers])
+    return Suggestions(baskets.ids.gather(rows), ranks, offered[offers], rules[offers])
+
+
+def completions(
+    antecedents: Ragged, consequents: Ragged, data: Table | Baskets, vocabulary: Vocabulary, k: int
+) -> Suggestions:
+    """Suggest values for the empty cells of a table: each offer also needs its column's gap."""
+    gaps = [Condition(item[0].column, "is missing") for item in vocabulary.conditions]
+    wide = Vocabulary.of_conditions([*vocabulary.conditions, *zip(gaps)], vocabulary.habits)
+    codes = wide.codes_of(vocabulary.names)
+    gap_codes = wide.codes_of(pl.Series([gap.text for gap in gaps], dtype=pl.String))
+    rules, offered = consequents.owners, consequents.values
+    offers = Ragged(np.arange(len(rules) + 1), codes[offered])
+    given = antecedents.with_values(codes[antecedents.values]).take(rules)
+    needs = Ragged.side_by_side([given, offers.with_values(gap_codes[offered])])
+    if isinstance(data, Table):
+        data = data.as_baskets(wide, np.flatnonzero(np.bincount(needs.values)))
+    found = recommendations(needs, offers, data, wide, k)
+    return found._replace(items=offered[found.rules], rules=rules[found.rules])
 
 
 def _tree(antecedents: Ragged, offered: Int64s, n_items: int) -> _Tree:

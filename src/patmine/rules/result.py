@@ -18,6 +18,7 @@ from patmine.core.run import Run
 from patmine.data.baskets import Baskets
 from patmine.data.covers import covers
 from patmine.data.vocabulary import Vocabulary
+from patmine.io.table import read_like
 from patmine.itemsets.facts import BASKET_FACTS, Sources
 from patmine.itemsets.result import BasketPatterns
 from patmine.measures.expression import Fact
@@ -26,7 +27,7 @@ from patmine.patterns.origin import Origin
 from patmine.query.significance import Correction
 from patmine.rules.beliefs import Beliefs
 from patmine.rules.facts import best_simpler_confidence, idle_ps
-from patmine.rules.recommend import recommendations
+from patmine.rules.recommend import completions, recommendations
 from patmine.rules.sets import difference
 
 SIDES = ("antecedent", "consequent")
@@ -90,6 +91,7 @@ class Rules(BasketPatterns):
 
         A row has the `basket`'s id, the `rank` from 1, the `item`, the position of the `rule`, and
         that rule's columns. Ties in `by` go to the higher confidence, and then the higher count.
+        The rows of a table are offered values only for their empty cells.
 
         Examples
         --------
@@ -100,17 +102,23 @@ class Rules(BasketPatterns):
         """
         if self.origin.query.get("kind", "").startswith("negative"):
             raise OptionError("Negative rules say what a basket lacks, so they recommend nothing.")
-        k, data, rules = whole_number("k", k, 1), self._read(baskets), self.with_measures(by)
+        k, rules = whole_number("k", k, 1), self.with_measures(by)
         order = rules.order([by, "confidence", "count"], canonical=True)
         order = order[~np.isnan(rules.column(by)[order])]
-        antecedents, consequents = (self.parts[side].take(order) for side in SIDES)
-        found = recommendations(antecedents, consequents, data, self.vocabulary, k)
+        left, right = (self.parts[side].take(order) for side in SIDES)
+        vocabulary = self.vocabulary
+        if vocabulary.are_conditions:
+            is_read = isinstance(baskets, Baskets)
+            data = self._read(baskets) if is_read else read_like(baskets, vocabulary)
+            found = completions(left, right, data, vocabulary, k)
+        else:
+            found = recommendations(left, right, self._read(baskets), vocabulary, k)
         used, places = np.unique(order[found.rules], return_inverse=True)
         items = Ragged(
             np.array([0, len(found.items)]), found.items.astype(self.vocabulary.code_type)
         )
         first = {
-            "basket": data.ids.gather(found.baskets),
+            "basket": found.ids,
             "rank": found.ranks,
             "item": self.vocabulary.decode(items).explode(empty_as_null=False),
             "rule": used[places],
