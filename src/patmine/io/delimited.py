@@ -16,6 +16,7 @@ from patmine.core.errors import InputError
 from patmine.core.ragged import Ragged
 from patmine.io.columns import Columns, is_total_name
 from patmine.io.encode import RawBaskets, trimmed
+from patmine.io.integers import integer_lines
 from patmine.io.keys import group_lines
 from patmine.io.lists import read_lists
 from patmine.io.reading import Reading
@@ -45,13 +46,18 @@ def find_separator(text: str) -> str | None:
     return str(dialect.delimiter)
 
 
-def line_batches(text: str) -> Iterator[pl.Series]:
-    """Yield the lines of a text a few million characters at a time, so that memory stays low."""
+def text_batches(text: str) -> Iterator[str]:
+    """Yield whole lines, a few million characters at a time, so that memory stays low."""
     start = 0
     while start <= len(text):
         end = text.find("\n", start + _BATCH_CHARACTERS) % (len(text) + 1)
-        yield pl.Series([text[start:end]]).str.split("\n").explode()
+        yield text[start:end]
         start = end + 1
+
+
+def line_batches(text: str) -> Iterator[pl.Series]:
+    """Yield the lines of each of the `text_batches`."""
+    return (pl.Series([batch]).str.split("\n").explode() for batch in text_batches(text))
 
 
 def split_lines(batches: Iterable[pl.Series], separator: str) -> RawBaskets:
@@ -97,7 +103,8 @@ class Delimited:
         """Read an item from every cell of the rows after a header."""
         body, first_line = self._after(after_line)
         if '"' not in body:
-            return split_lines(line_batches(body), self.separator)
+            plain = integer_lines(text_batches(body), self.separator)
+            return plain or split_lines(line_batches(body), self.separator)
         return read_lists(self._filled_rows(body, first_line), is_text=True)
 
     def keyed_baskets(self, after_line: int | None, reading: Reading) -> RawBaskets:

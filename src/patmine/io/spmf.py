@@ -8,9 +8,10 @@ import polars as pl
 
 from patmine.core.arrays import Array
 from patmine.core.errors import InputError, quoted
-from patmine.io.delimited import line_batches, split_lines
+from patmine.io.delimited import line_batches, split_lines, text_batches
 from patmine.io.encode import RawBaskets
 from patmine.io.header import check_no_title
+from patmine.io.integers import integer_lines
 from patmine.io.reading import Reading
 
 _COMMENT = r"^\s*(?:[#%](?:\s|$|[#%])|@[A-Z_]+(?:=|\s|$))"
@@ -24,6 +25,8 @@ def read_spmf(text: str, reading: Reading) -> RawBaskets:
     """Read the lines, with the names that ``@ITEM=1=tea`` lines give."""
     reading.expect_no_columns("text with spaces between its items")
     reading.notes.append("Read a basket on each line, with spaces between the items.")
+    if plain := integer_lines(text_batches(text), " "):
+        return plain
     has_comments, has_odd_spaces = (any(m in text for m in marks) for marks in ("#%@", "\t\xa0"))
     start = text[:100_000].split("\n", 1000)[:1000]
     is_numeric = any(re.fullmatch(r"\s*\d[\d\s]*", line) for line in start)
