@@ -50,7 +50,7 @@ def first_stack(
     numbers[excluded] = 2 + len(tail) + np.arange(len(excluded))
     numbers[query.required] = REQUIRED
     n_rows = len(baskets)
-    volume = n_rows + int(baskets.item_counts[is_frequent].sum())
+    volume = n_rows + int(baskets.item_counts[numbers > END].sum())
     shape = (len(tail), len(items), max(n_rows, 1), volume, width_for(n_rows))
     if pilot and pilot.guidance.sums:
         stack = _with_ledger(stack, baskets, numbers, volume, pilot)
