@@ -6,7 +6,7 @@ from typing import Any, TypeAlias
 
 import numpy as np
 
-from patmine.contrast.families import NO_SETS, as_baskets, chosen, distinct
+from patmine.contrast.families import NO_SETS, chosen, distinct
 from patmine.contrast.hunt import Hunt
 from patmine.contrast.result import Contrasts
 from patmine.core.catalogue import algorithm_for
@@ -16,7 +16,7 @@ from patmine.data.baskets import Baskets
 from patmine.itemsets.job import ItemsetJob
 from patmine.itemsets.mine import stream_itemsets
 from patmine.itemsets.query import ItemsetQuery
-from patmine.itemsets.subsets import ABSENT, CountIndex
+from patmine.itemsets.subsets import ABSENT, CountIndex, as_baskets
 
 Consider: TypeAlias = Callable[[Ragged], Contrasts]
 _PAIRS_AT_ONCE = 1 << 20

@@ -3,7 +3,6 @@
 from collections.abc import Iterable, Iterator
 
 import numpy as np
-import polars as pl
 
 from patmine.core.arrays import Array, Int64s, int32s
 from patmine.core.ragged import Ragged
@@ -11,19 +10,12 @@ from patmine.core.run import Run, interruptibly
 from patmine.core.tasks import Pieces
 from patmine.data.baskets import Baskets
 from patmine.data.covers import cover_counts
-from patmine.data.vocabulary import Vocabulary
-from patmine.itemsets.subsets import PIECE, without
+from patmine.itemsets.subsets import PIECE, as_baskets, without
 
 NO_SETS = Ragged.from_lengths([], np.empty(0, np.int32))
 EMPTY_SET = Ragged.from_lengths([0], np.empty(0, np.int32))
 SLICE_STEPS = 1 << 21  # the work of a kernel between two pauses
 SLICE_VOLUME = 1 << 14  # the items that it may write
-
-
-def as_baskets(rows: Ragged, items: Vocabulary | int) -> Baskets:
-    """Wrap rows of the codes of a vocabulary, or of so many items."""
-    vocabulary = Vocabulary(pl.int_range(items, eager=True)) if isinstance(items, int) else items
-    return Baskets(rows, vocabulary, np.bincount(rows.values, minlength=len(vocabulary)))
 
 
 def item_bitsets(rows: Ragged, n_items: int, run: Run) -> Int64s:

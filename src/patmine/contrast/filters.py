@@ -7,7 +7,6 @@ from typing import Any
 import numpy as np
 
 from patmine.contrast.engine.closure import are_relevant
-from patmine.contrast.families import as_baskets
 from patmine.contrast.hunt import Hunt
 from patmine.contrast.result import Contrasts
 from patmine.core.arrays import Array
@@ -16,6 +15,7 @@ from patmine.core.run import Run
 from patmine.data.baskets import Baskets
 from patmine.data.covers import cover_counts, covers
 from patmine.itemsets.result import Itemsets
+from patmine.itemsets.subsets import as_baskets
 from patmine.measures.parser import condition, parse
 from patmine.patterns.origin import Origin
 

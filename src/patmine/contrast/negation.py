@@ -27,6 +27,7 @@ def with_negations(baskets: Baskets, mined: Vocabulary | None = None) -> Baskets
         names = mined.names.filter(~mined.names.str.starts_with(_NOT))
     check_limit(len(baskets) * len(names), MOST_ENTRIES, "items and their negations")
     vocabulary = Vocabulary.of(pl.concat([names, _NOT + names]))
+    vocabulary = replace(vocabulary, habits=baskets.vocabulary.habits)
     places = np.full(len(baskets.vocabulary) + 1, len(names))
     places[baskets.match(names)] = np.arange(len(names))
     holds = np.zeros((len(baskets), len(names) + 1), bool)

@@ -35,8 +35,6 @@ class Baskets:
         The user's own id of each basket, if it has one.
     notes
         How the data was read, and what was set aside.
-    ignore_case
-        Whether spellings that differ only in letter case are one item.
     utilities
         What each item brings in each basket, in the order of ``rows.values``.
     weights
@@ -50,7 +48,6 @@ class Baskets:
     item_counts: Int64s
     keys: pl.Series | None = None
     notes: tuple[str, ...] = ()
-    ignore_case: bool = False
     utilities: Decimals | None = None
     weights: Decimals | None = None
     classes: pl.Series | None = None
@@ -66,6 +63,11 @@ class Baskets:
         """The size, in words."""
         items = int(np.count_nonzero(self.item_counts))
         return f"{counted(len(self), 'basket')}, {counted(items, 'item')}"
+
+    @property
+    def ignore_case(self) -> bool:
+        """Whether spellings that differ only in letter case are one item."""
+        return self.vocabulary.habits.ignore_case and not self.vocabulary.are_conditions
 
     @property
     def items(self) -> pl.Series:

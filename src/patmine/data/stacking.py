@@ -6,7 +6,7 @@ from dataclasses import replace
 import numpy as np
 import polars as pl
 
-from patmine.core.arrays import int32s
+from patmine.core.arrays import Array, int32s
 from patmine.core.decimals import Decimals
 from patmine.core.errors import InputError, quoted
 from patmine.core.ragged import Ragged
@@ -45,8 +45,8 @@ def in_one_case(column: pl.Series) -> pl.Series:
     return as_category(column.to_frame().select(text.first().over(text.str.to_lowercase()))[:, 0])
 
 
-def stacked_baskets(parts: Sequence[Baskets]) -> Baskets:
-    """Put each part's baskets after those of the one before. Items match as in the first."""
+def joined_items(parts: Sequence[Baskets]) -> tuple[Vocabulary, list[Array]]:
+    """Return the items that occur, and each part's codes among them. They match as in the first."""
     first, lists = parts[0], []
     for part in parts:
         names, labelled = part.vocabulary.names, part.vocabulary.labelled
@@ -66,10 +66,16 @@ def stacked_baskets(parts: Sequence[Baskets]) -> Baskets:
         habits=first.vocabulary.habits,
     )
     codes = np.split(vocabulary.codes_of(items["item"]), np.cumsum([len(own) for own in lists]))
+    return vocabulary, codes[:-1]
+
+
+def stacked_baskets(parts: Sequence[Baskets]) -> Baskets:
+    """Put each part's baskets after those of the one before."""
+    vocabulary, codes = joined_items(parts)
     rows = Ragged.concatenate(
         [
             part.rows.with_values(own[part.rows.values])
-            for part, own in zip(parts, codes, strict=False)
+            for part, own in zip(parts, codes, strict=True)
         ]
     )
     # Two spellings in one basket may now be one item.
@@ -83,7 +89,6 @@ def stacked_baskets(parts: Sequence[Baskets]) -> Baskets:
         rows,
         vocabulary,
         np.bincount(rows.values, minlength=len(vocabulary)),
-        ignore_case=first.ignore_case,
         utilities=Decimals.of(np.bincount(places, np.concatenate(amounts)))
         if len(amounts) == len(parts)
         else None,

@@ -148,7 +148,7 @@ def encode(raw: RawBaskets, reading: Reading) -> Baskets:
         reading.notes.append(f"Kept {counted(empty, 'empty basket')}.")
     notes = tuple(reading.notes)
     vocabulary = replace(vocabulary, habits=Habits(ignore_case=bool(reading.ignore_case)))
-    baskets = Baskets(rows, vocabulary, counts, raw.keys, notes, reading.ignore_case)
+    baskets = Baskets(rows, vocabulary, counts, raw.keys, notes)
     if cells is None:
         return baskets
     amounts = np.ones(len(cells)) if raw.amounts is None else raw.amounts

@@ -59,6 +59,7 @@ def with_taxonomy(baskets: Baskets, source: Any) -> tuple[Baskets, list[str]]:
     vocabulary = replace(
         vocabulary,
         labelled=None if own_codes is None else names.replace(baskets.vocabulary.names, own_codes),
+        habits=baskets.vocabulary.habits,
         ancestors=Ragged.from_lengths([*map(len, rows)], int32s(codes)),
     )
     lacking = f"{counted(len(strays), 'item')}, kept at level 1: {listed(strays, most=3)}"

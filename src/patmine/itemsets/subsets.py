@@ -5,6 +5,7 @@ from operator import xor
 from typing import Any
 
 import numpy as np
+import polars as pl
 
 from patmine.core.arrays import Array, Int32s, Int64s, aligned_words, int64s
 from patmine.core.kernel import inlined, kernel
@@ -68,8 +69,9 @@ def as_matrix(sets: Ragged, width: int) -> Any:
     return csr_array(cells, shape=(len(sets), width))
 
 
-def as_baskets(itemsets: Ragged, vocabulary: Vocabulary) -> Baskets:
-    """Return itemsets as baskets, so that the cover of a set is its supersets among them."""
+def as_baskets(itemsets: Ragged, items: Vocabulary | int) -> Baskets:
+    """Return sets of some items, or of so many, as baskets. A cover is then a set's supersets."""
+    vocabulary = Vocabulary(pl.int_range(items, eager=True)) if isinstance(items, int) else items
     rows = Ragged(*itemsets.for_kernel())
     return Baskets(rows, vocabulary, np.bincount(rows.values, minlength=len(vocabulary)))
 

@@ -8,7 +8,6 @@ from patmine.contrast.classic.difference import border_differences
 from patmine.contrast.families import (
     EMPTY_SET,
     NO_SETS,
-    as_baskets,
     chosen,
     horizontal_border,
     renamed,
@@ -20,6 +19,7 @@ from patmine.data.baskets import Baskets
 from patmine.data.covers import cover_counts
 from patmine.itemsets.job import ItemsetJob
 from patmine.itemsets.query import ItemsetQuery
+from patmine.itemsets.subsets import as_baskets
 
 
 class Bounds(NamedTuple):

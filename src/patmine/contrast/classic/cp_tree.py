@@ -13,7 +13,6 @@ import numpy as np
 from patmine.contrast import families
 from patmine.contrast.families import (
     EMPTY_SET,
-    as_baskets,
     gathered,
     only_just_outside,
     renamed,
@@ -22,6 +21,7 @@ from patmine.core.arrays import Int32s, Int64s
 from patmine.core.kernel import inlined, kernel, subroutine
 from patmine.core.ragged import Ragged
 from patmine.core.run import Run, interruptibly
+from patmine.itemsets.subsets import as_baskets
 
 _ITEM, _TARGET, _OTHER, _CHILD, _NEXT, _PENDING = _FIELDS = range(6)
 _END = 0  # the root, which is nobody's child or sibling

@@ -8,7 +8,6 @@ import numpy as np
 from patmine.contrast.classic.bounds import subtract
 from patmine.contrast.classic.sides import Sides
 from patmine.contrast.families import (
-    as_baskets,
     chosen,
     distinct,
     horizontal_border,
@@ -20,7 +19,7 @@ from patmine.core.ragged import Ragged
 from patmine.core.run import Run
 from patmine.data.baskets import Baskets
 from patmine.data.covers import cover_counts, covers
-from patmine.itemsets.subsets import as_matrix
+from patmine.itemsets.subsets import as_baskets, as_matrix
 
 
 def after_inserting_target(left: Ragged, rows: Ragged, sides: Sides, run: Run) -> Ragged:

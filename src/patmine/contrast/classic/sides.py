@@ -8,19 +8,18 @@ from dataclasses import dataclass, replace
 from typing import Any
 
 import numpy as np
-import polars as pl
 
-from patmine.contrast.families import as_baskets, chosen, renamed
+from patmine.contrast.families import chosen, renamed
 from patmine.contrast.groups import read_alike
-from patmine.core.arrays import Array
 from patmine.core.errors import InputError, OptionError
 from patmine.core.ragged import Ragged
 from patmine.data.baskets import Baskets
-from patmine.data.stacking import stacked_baskets
+from patmine.data.stacking import joined_items, stacked_baskets
 from patmine.data.table import Table
 from patmine.data.vocabulary import UNKNOWN, Vocabulary
 from patmine.io.baskets import read_baskets
 from patmine.io.table import read_like
+from patmine.itemsets.subsets import as_baskets
 
 
 @dataclass(frozen=True)
@@ -54,7 +53,7 @@ class Sides:
     @classmethod
     def _divided(cls, both: Baskets, n_target: int, table: Table | None = None) -> Sides:
         halves = slice(n_target), slice(n_target, None)
-        first, second = (holding(both, both.rows.take(half)) for half in halves)
+        first, second = (as_baskets(both.rows.take(half), both.vocabulary) for half in halves)
         return cls(first, second, table)
 
     def __iter__(self) -> Iterator[Baskets]:
@@ -82,19 +81,15 @@ class Sides:
 
     def with_side(self, name: str, rows: Ragged) -> Sides:
         """Return these sides with different rows on one."""
-        side: dict[str, Any] = {name: holding(self.target, rows)}
+        side: dict[str, Any] = {name: as_baskets(rows, self.vocabulary)}
         return replace(self, **side)
 
     def widened(self, new: Baskets) -> Sides:
         """Return the same rows, in a vocabulary that also has the items of `new`."""
-        old = self.vocabulary
-        is_new = (self.target.translate(new.vocabulary) == UNKNOWN) & (new.item_counts > 0)
-        if not is_new.any():
-            return self
-        vocabulary = _joined(self.target, new.vocabulary, is_new)
-        codes = vocabulary.codes_of(old.names)
-        none = replace(self.target, vocabulary=vocabulary)
-        target, other = (holding(none, renamed(side.rows, codes)) for side in self)
+        # An item that no row holds now stays, since it may be a bin of the table.
+        every = replace(self.target, item_counts=np.ones_like(self.target.item_counts))
+        vocabulary, (codes, _) = joined_items([every, new])
+        target, other = (as_baskets(renamed(side.rows, codes), vocabulary) for side in self)
         return Sides(target, other, self.table)
 
     def coded(self, new: Baskets) -> Ragged:
@@ -111,11 +106,6 @@ class Sides:
                 raise InputError(f"That leaves no {name} rows. A contrast needs some on each side.")
 
 
-def holding(side: Baskets, rows: Ragged) -> Baskets:
-    """Return baskets of some rows, which match items as `side` does."""
-    return replace(as_baskets(rows, side.vocabulary), ignore_case=side.ignore_case)
-
-
 def lacking(side: Baskets, rows: Ragged, name: str) -> Ragged:
     """Take from a side one equal row for each of `rows`."""
     wanted = list(map(tuple, rows.to_series().to_list()))
@@ -130,19 +120,3 @@ def lacking(side: Baskets, rows: Ragged, name: str) -> Ragged:
                 f"Row {place} of those to delete is not among the {name} rows, or not so often."
             )
     return chosen(side.rows, stays)
-
-
-def _joined(side: Baskets, new: Vocabulary, is_new: Array) -> Vocabulary:
-    """Add some of the items of `new`. Among texts, the integer 7 becomes "7"."""
-    old = side.vocabulary
-    both = pl.concat([_entries(old), _entries(new).filter(is_new)], how="vertical_relaxed")
-    name = pl.col("item").cast(pl.String)
-    name = name.str.to_lowercase() if side.ignore_case else name
-    both = both.filter(name.is_first_distinct()).sort("item")
-    labelled = None if old.labelled is None else both["code"]
-    return Vocabulary(both["item"], labelled, old.are_conditions and new.are_conditions, old.habits)
-
-
-def _entries(vocabulary: Vocabulary) -> pl.DataFrame:
-    names, codes = vocabulary.names, vocabulary.labelled
-    return pl.DataFrame({"item": names, "code": names.cast(pl.String) if codes is None else codes})
