@@ -96,6 +96,8 @@ def read_groups(
     data: Any, after: Any, target: Any, is_numeric: bool | None, names: list[Any] | None = None
 ) -> Groups:
     """Read the data and its target. `names` are the classes of earlier data, which come first."""
+    if isinstance(data, Groups):  # from a classifier
+        return data
     if after is not None:
         if target is not None:
             raise OptionError(

@@ -82,11 +82,12 @@ def counted(number: int, noun: str) -> str:
     return f"{number:,} {noun}"
 
 
-def import_extra(module: str, extra: str) -> ModuleType:
+def import_extra(module: str, extra: str, package: str | None = None) -> ModuleType:
     """Import an optional dependency, or say how to install it."""
     try:
         return importlib.import_module(module)
     except ImportError:
+        package = package or module
         raise PatmineError(
-            f"This needs patmine's '{extra}' extra. Install it with: pip install {module}"
+            f"This needs patmine's '{extra}' extra. Install it with: pip install {package}"
         ) from None

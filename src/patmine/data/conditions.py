@@ -4,26 +4,37 @@ from __future__ import annotations
 
 import json
 import math
+import operator
 import re
-from collections.abc import Iterable
+from collections.abc import Callable, Iterable
 from contextlib import suppress
 from dataclasses import dataclass
 from datetime import date, datetime, time
-from functools import lru_cache
-from typing import NamedTuple, TypeAlias
+from functools import lru_cache, reduce
+from typing import Any, NamedTuple, TypeAlias
 
 import polars as pl
 
 from patmine.core.errors import OptionError, quoted
 from patmine.core.text import printable
+from patmine.data.fuzzy import FUZZY, NUMBER, Fuzzy
 
 Value: TypeAlias = str | bool | int | float | date | datetime
 
 OPERATORS = ("=", "!=", "<", ">=", "is missing")
+COMPARISONS: dict[str, Callable[[Any, Any], Any]] = {
+    "=": operator.eq,
+    "!=": operator.ne,
+    "<": operator.lt,
+    ">=": operator.ge,
+    ">": operator.gt,
+}
 _STRING = r'"(?:[^"\\]|\\.)*"'
 _WORD = r'[^\s,{}"<>=!]+'
+_TERM = rf"\s+([+-])\s+({NUMBER})\s+\*\s+({_STRING}|{_WORD})"
 _ITEM = re.compile(
-    rf"\s*(?:(?P<low>{_WORD})\s*<=\s*)?(?P<column>{_STRING}|{_WORD})(?:\s+is missing|"
+    rf"\s*(?:(?P<low>{_WORD})\s*<=\s*)?(?P<column>{_STRING}|{_WORD})"
+    rf"(?:\s+is missing|\s+is (?P<fuzzy>{FUZZY})|(?P<plus>(?:{_TERM})*)"
     rf'\s*(?P<operator>!=|>=|=|<)\s*(?P<value>{_STRING}|[^\s,{{}}"][^,{{}}"]*))\s*(?:,|\Z)'
 )
 # A spreadsheet that splits at semicolons would start a formula after this one.
@@ -41,6 +52,13 @@ class Habits(NamedTuple):
 class Condition:
     """A test of one column. A missing value passes only ``is missing``.
 
+    Attributes
+    ----------
+    plus
+        Other columns, each after its weight, to add to the first before it is compared.
+    fuzzy
+        For the operator ``is``, the labels. A number passes if it fits them at all.
+
     Examples
     --------
     >>> Condition("unit price", ">=", 2.5).text
@@ -52,8 +70,14 @@ class Condition:
     column: str
     operator: str
     value: Value | None = None
+    plus: tuple[tuple[float, str], ...] = ()
+    fuzzy: Fuzzy | None = None
 
     def __post_init__(self) -> None:
+        if self.fuzzy and self.operator == "is":
+            return
+        if self.plus and not (self.operator in ("<", ">=") and isinstance(self.value, int | float)):
+            raise OptionError("A sum of columns is compared with a number, by < or >=.")
         is_ordered = not isinstance(self.value, str | bool)
         if self.operator not in OPERATORS:
             raise OptionError(f"A condition has one of {', '.join(OPERATORS)} for its operator.")
@@ -74,15 +98,26 @@ class Condition:
         return self.text
 
     @property
+    def columns(self) -> list[str]:
+        """The columns that it reads."""
+        return [self.column, *(column for _, column in self.plus)]
+
+    @property
     def text(self) -> str:
         """The condition as it is printed, with JSON's quotes where they are needed."""
-        test = f"{column_text(self.column)} {self.operator}"
+        test = f"{self._sum_text(column_text)} {self.operator}"
+        if self.fuzzy:
+            return f"{test} {self.fuzzy}"
         return test if self.value is None else f"{test} {value_text(self.value)}"
 
     @property
     def expression(self) -> pl.Expr:
         """The condition in Polars. It is never null, and takes NaN for a missing value."""
         column, value = _column(self.column), self.value
+        if self.fuzzy:
+            return self.within_spans(column.fill_nan(None)).fill_null(False)  # type: ignore[no-any-return]
+        for weight, other in self.plus:
+            column = column.cast(pl.Float64) + weight * _column(other).cast(pl.Float64)
         if value is None:
             return column.is_null() | column.cast(pl.String).eq_missing("NaN")
         if isinstance(value, str):
@@ -99,7 +134,10 @@ class Condition:
     @property
     def sql(self) -> str:
         """The condition in standard SQL, with dates as ISO text."""
-        column, value = '"' + self.column.replace('"', '""') + '"', self.value
+        column, value = self._sum_text(lambda name: '"' + name.replace('"', '""') + '"'), self.value
+        if self.fuzzy:
+            tests = ([f"{column} {sign} {end}" for sign, end in span] for span in self.fuzzy.spans)
+            return f"({' OR '.join(map(' AND '.join, tests))})"
         if value is None:
             return f"{column} IS NULL"
         if isinstance(value, bool):
@@ -108,6 +146,16 @@ class Condition:
         literal = str(value).replace("'", "''")
         literal = f"'{literal}'" if isinstance(value, str | date) else literal
         return f"{column} {'<>' if self.operator == '!=' else self.operator} {literal}"
+
+    def within_spans(self, numbers: Any) -> Any:
+        """Mark the numbers, of an array or a Polars expression, that fit the labels at all."""
+        assert self.fuzzy
+        tests = ([COMPARISONS[s](numbers, end) for s, end in span] for span in self.fuzzy.spans)
+        return reduce(operator.or_, (reduce(operator.and_, both) for both in tests))
+
+    def _sum_text(self, spell: Callable[[str], str]) -> str:
+        terms = (f" {'+-'[w < 0]} {value_text(abs(w))} * {spell(name)}" for w, name in self.plus)
+        return spell(self.column) + "".join(terms)
 
 
 def parse_pattern(text: str) -> tuple[Condition, ...]:
@@ -123,7 +171,7 @@ def parse_pattern(text: str) -> tuple[Condition, ...]:
     conditions = []
     while position < len(body):
         match = _ITEM.match(body, position)
-        if not match or (match["low"] and match["operator"] != "<"):
+        if not match or (match["low"] and (match["operator"] != "<" or match["plus"])):
             raise OptionError(
                 f"Cannot read the condition {quoted(body[position:].strip())}. Write it like "
                 'sex = Male, "unit price" >= 2.5, 30 <= age < 40 or deck is missing.'
@@ -131,11 +179,15 @@ def parse_pattern(text: str) -> tuple[Condition, ...]:
         column, operator, position = _unquoted(match["column"]), match["operator"], match.end()
         if match["low"]:
             conditions.append(Condition(column, ">=", parse_cut(match["low"])))
-        if operator is None:
+        if match["fuzzy"]:
+            conditions.append(Condition(column, "is", fuzzy=Fuzzy.parse(match["fuzzy"])))
+        elif operator is None:
             conditions.append(Condition(column, "is missing"))
         else:
             read = parse_cut if operator in ("<", ">=") else _parse_value
-            conditions.append(Condition(column, operator, read(match["value"].strip())))
+            terms = re.findall(_TERM, match["plus"])
+            plus = tuple((float(w) * int(f"{sign}1"), _unquoted(name)) for sign, w, name in terms)
+            conditions.append(Condition(column, operator, read(match["value"].strip()), plus))
     return tuple(conditions)
 
 

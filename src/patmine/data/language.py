@@ -28,7 +28,13 @@ _ID_NAME = re.compile(r"(?i:(^|[\W_])(id|key|no|nr))$|[a-z](Id|ID)$")
 
 @dataclass(frozen=True)
 class Wording:
-    """How columns become conditions: checked options of `read_table`, which documents them."""
+    """How columns become conditions: checked options of `read_table`, which documents them.
+
+    Attributes
+    ----------
+    keeps_giveaways
+        Whether to use a column that only renames the classes, as a classifier must.
+    """
 
     method: str = "quantile"
     bins: int = 5
@@ -36,6 +42,7 @@ class Wording:
     categories: frozenset[str] = frozenset()
     negations: bool = False
     habits: Habits = field(default_factory=Habits)
+    keeps_giveaways: bool = False
 
 
 @dataclass(frozen=True)
@@ -150,7 +157,8 @@ def _terms(column: Values, wording: Wording, classes: Array | None, n_classes: i
 
     if n_distinct + has_missing < 2:
         return Terms(name, remark="Left out {}: the same in every row.")
-    if classes is not None and 1 < n_classes == n_distinct and _renames(column.filled, classes):
+    may_give_away = 1 < n_classes == n_distinct and not wording.keeps_giveaways
+    if classes is not None and may_give_away and _renames(column.filled, classes):
         return Terms(name, remark="Left out {}: only the target's classes under other names.")
     if given := wording.given_cuts.get(name):
         return Terms(name, given, has_missing=has_missing, cuts_tried=len(given))

@@ -17,6 +17,7 @@ from patmine.core.limits import MOST_ENTRIES, check_limit
 from patmine.core.names import find_name
 from patmine.core.ragged import Ragged
 from patmine.data.baskets import Baskets
+from patmine.data.conditions import COMPARISONS, Condition
 from patmine.data.language import Language, Wording, language_of
 from patmine.data.splitting import held_at_random, held_from
 from patmine.data.stacking import in_one_case, stacked_column
@@ -195,6 +196,13 @@ class Table:
         rows = Ragged(int64s(by_row.indptr), int32s(by_row.indices))
         return Baskets(rows, vocabulary, counts, self.keys, self.notes)
 
+    def degrees(self, vocabulary: Vocabulary, code: int) -> Array:
+        """Say how well each row fits an item, from 0 to 1. Only labels give anything between."""
+        ((_, meets),) = self._matches(vocabulary, [code], None)
+        first = vocabulary.conditions[code][0]
+        fit = first.fuzzy.degrees(self._values(first.column).numbers) if first.fuzzy else 1.0
+        return np.where(meets, fit, 0.0)
+
     def to_baskets(self, classes: Array | None = None) -> Baskets:
         """Return each row as an item for each column: its value, or the bin that holds it."""
         if self.wording.negations:
@@ -211,9 +219,12 @@ class Table:
     ) -> Iterator[tuple[int, Array]]:
         """Yield each code, with a mask of the `rows`, or of all, that meet its conditions."""
         items, by_column = vocabulary.conditions, defaultdict(list)
+        known = {column for item in items for column in item[0].columns}
         for code in codes:
-            by_column[items[code][0].column].append(code)
-        known = {item[0].column for item in items}
+            if items[code][0].plus:
+                yield code, self._sum_meets(items[code][0], known, rows)
+            else:
+                by_column[items[code][0].column].append(code)
         for wanted, own in by_column.items():
             name = self._own_name(wanted, known)
             column = self._values(name)
@@ -224,6 +235,16 @@ class Table:
             for code in own:
                 first, *other = map(column.meet, items[code])
                 yield code, first & other[0] if other else first
+
+    def _sum_meets(self, condition: Condition, known: set[str], rows: Array | None) -> Array:
+        total: Any = 0.0
+        for weight, name in [(1.0, condition.column), *condition.plus]:
+            column = self._values(self._own_name(name, known))
+            column.check_fits([condition])
+            with np.errstate(all="ignore"):
+                total = total + weight * column.numbers
+        meets: Array = COMPARISONS[condition.operator](total, condition.value)
+        return meets if rows is None else meets.take(rows)
 
     def _values(self, name: str) -> Values:
         if name not in self._converted:

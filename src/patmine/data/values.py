@@ -2,7 +2,6 @@
 
 from __future__ import annotations
 
-import operator
 from collections.abc import Sequence
 from dataclasses import dataclass, replace
 from datetime import date
@@ -14,10 +13,16 @@ import polars as pl
 
 from patmine.core.arrays import Array
 from patmine.core.errors import InputError, OptionError, quoted
-from patmine.data.conditions import Condition, Value, parse_cut, plain_text, plain_value
+from patmine.data.conditions import (
+    COMPARISONS,
+    Condition,
+    Value,
+    parse_cut,
+    plain_text,
+    plain_value,
+)
 
 NUMBER, DATE, BOOLEAN, TEXT = "number", "date", "Boolean", "text"
-_TESTS = {"=": operator.eq, "!=": operator.ne, "<": operator.lt, ">=": operator.ge}
 
 
 @dataclass(frozen=True, eq=False)
@@ -82,6 +87,12 @@ class Values:
         """The cells that are not missing."""
         return self.cells if self.known is None else self.cells[self.known]
 
+    @property
+    def numbers(self) -> Array:
+        """The cells as 64-bit floats, with NaN for those that are missing."""
+        numbers = self.cells.astype(np.float64)
+        return numbers if self.known is None else np.where(self.known, numbers, np.nan)
+
     def tally(self) -> tuple[Array, Array]:
         """Return the distinct cells in rising order, and the count of each."""
         if self.kind in (NUMBER, DATE):
@@ -102,26 +113,36 @@ class Values:
 
         Codes like 1, 2 and 2b are numbers in a file that has no 2b, so they match by their text.
         """
-        others = [c for c in conditions if c.value is not None and kind_of(c.value) != self.kind]
+        others = [c for c in conditions if _kind_tested(c) not in (None, self.kind)]
         if not others or not len(self.filled):
             return
         if not any(c.operator == "=" and self._cell_of(c.value) is not None for c in others):
-            assert others[0].value is not None
             raise InputError(
                 f"Column {quoted(self.name)} holds {in_words(self.kind)} here, such as "
                 f"{quoted(plain_text(self.value(self.filled[0])))}, but the patterns test it for "
-                f"{in_words(kind_of(others[0].value))}, as in {quoted(others[0].text)}."
+                f"{in_words(str(_kind_tested(others[0])))}, as in {quoted(others[0].text)}."
             )
 
     def meet(self, condition: Condition) -> Array:
         """Mark the rows that meet a condition."""
-        if condition.value is None:
+        if condition.fuzzy:
+            passed: Array = condition.within_spans(self.cells)
+        elif condition.value is None:
             return np.zeros(len(self.cells), bool) if self.known is None else ~self.known
-        if (cell := self._cell_of(condition.value)) is None:
+        elif (cell := self._cell_of(condition.value)) is None:
             passed = np.full(len(self.cells), condition.operator == "!=")
         else:
-            passed = _TESTS[condition.operator](self.cells, cell)
+            passed = COMPARISONS[condition.operator](self.cells, cell)
         return passed if self.known is None else passed & self.known
+
+    def places_among(self, values: Sequence[Value]) -> Array:
+        """Return the position of each row's value among some, or else their number."""
+        places = {self._cell_of(value): place for place, value in enumerate(values)}
+        distinct, inverse = np.unique(self.cells, return_inverse=True)
+        own = np.array([places.get(cell, len(values)) for cell in distinct.tolist()], np.int64)
+        return (
+            own[inverse] if self.known is None else np.where(self.known, own[inverse], len(values))
+        )
 
     def _cell_of(self, value: Any) -> Any:
         if self.kind == TEXT or kind_of(value) != self.kind:
@@ -155,6 +176,12 @@ def kind_of(value: Value) -> str:
     if isinstance(value, str | bool):
         return TEXT if isinstance(value, str) else BOOLEAN
     return DATE if isinstance(value, date) else NUMBER
+
+
+def _kind_tested(condition: Condition) -> str | None:
+    if condition.value is None:
+        return condition.fuzzy and NUMBER
+    return kind_of(condition.value)
 
 
 def kind_of_column(column: pl.Series) -> str:

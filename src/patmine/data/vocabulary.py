@@ -151,7 +151,7 @@ class Vocabulary:
         sides = np.repeat(int32s([[-1], [-2]]), len(self), axis=1)
         numbers: dict[str, int] = {}
         for code, (condition, *other) in enumerate(self.conditions):
-            if condition.operator in ("<", ">=") and not other:
+            if condition.operator in ("<", ">=") and not (other or condition.plus):
                 number = numbers.setdefault(condition.column, len(numbers))
                 sides[int(condition.operator == ">="), code] = number
         return sides

@@ -162,7 +162,7 @@ def read_like(data: Any, vocabulary: Vocabulary) -> Table:
     on_texts = [condition for condition in conditions if isinstance(condition.value, str)]
 
     def present(tests: list[Condition]) -> tuple[str, ...]:
-        own, wanted = set(source.names), {test.column for test in tests}
+        own, wanted = set(source.names), {name for test in tests for name in test.columns}
         alike = (find_name(source.names, name) for name in wanted - own)
         return (*wanted & own, *(source.names[i] for i in alike if i is not None))
 
