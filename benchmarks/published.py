@@ -32,7 +32,7 @@ _RACES = {
     "fp-max": ("FPMax", 1400, 16),
     "ms-apriori": ("MSApriori", 2600, 1400),
     "apriori-inverse": ("AprioriInverse", 2380, 700),
-    "apriori-rare": ("AprioriRare", 2450, 700),
+    "apriori-rare": ("AprioriRare", 2237, 700),
     "rp-tree": ("RPGrowth_itemsets", 1300, 12),
 }
 _RARE_BELOW = {"sporadic": (3190, 2000), "rare-item": (2400, 500)}

@@ -285,6 +285,30 @@ def test_limits_on_time_and_memory():
 
 
 @pytest.mark.parametrize(
+    "query",
+    [
+        {"kind": "minimal-emerging"},
+        {"kind": "relevant"},
+        {"kind": "contrast-set", "min_difference": 0.01},
+        {"correction": "tarone", "max_size": 9, "max_memory": "100kB"},
+        *(
+            {"kind": "strong-jumping", "algorithm": a}
+            for a in ("cp-tree", "mbd-llborder", "mine-ep")
+        ),
+    ],
+    ids=str,
+)
+def test_max_memory_ends_a_long_search(query):
+    cells = np.random.default_rng(0).random((40 if "algorithm" in query else 400, 100)) < 0.5
+    with pytest.raises(pm.TooManyPatterns, match="max_memory"):
+        pm.mine_contrasts(
+            map(np.flatnonzero, cells),
+            target=np.arange(len(cells)) % 2,
+            **{"max_memory": "1MB" if "algorithm" in query else "4MB"} | query,
+        )
+
+
+@pytest.mark.parametrize(
     ("query", "message"),
     [
         ({"target": None}, "Name the column of classes"),

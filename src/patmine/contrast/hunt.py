@@ -22,7 +22,7 @@ from patmine.query.significance import IDLE_LEVEL
 _FEW_ITEMS = 500  # their pairs take less time than starting a search
 _FIRST_POOL = 4096
 _POOL_GROWTH = 16
-_WORDS_AT_ONCE = 1 << 20
+_WORDS_AT_ONCE = 1 << 18
 _ITEMS_AT_ONCE = 1 << 20
 _BYTES_A_PATTERN = 120  # the columns of the result
 
@@ -107,8 +107,10 @@ class Hunt:
             taken = [np.empty(0, np.int64)]
             for start in range(0, len(pool), step):
                 sets = pool.parts["pattern"].take(slice(start, start + step))
+                if not chosen.would_take_any(covers := rows.covers(sets)):
+                    continue
                 useful = np.flatnonzero(self.counter.have_no_idle_item(sets, self.aim.target))
-                taken.append(start + useful[chosen.take(rows.covers(sets.take(useful)))])
+                taken.append(start + useful[chosen.take(covers[useful])])
                 if chosen.is_full:
                     break
             if chosen.is_full or len(pool) < size or self.run.stopped_by:

@@ -30,7 +30,12 @@ def integer_lines(batches: Iterable[str], separator: str) -> RawBaskets | None:
         parts.append(Ragged(offsets[: n_rows + 1].copy(), numbers[: offsets[n_rows]].copy()))
     rows = Ragged.concatenate(parts)
     del parts
-    return RawBaskets.of(rows.lengths, pl.Series(rows.values))
+    if (most := rows.values.max(initial=0)) > len(rows.values):
+        return RawBaskets.of(rows.lengths, pl.Series(rows.values))
+    # Small numbers serve as their own positions, which spares hashing them.
+    is_unused = np.ones(most + 1, bool)
+    is_unused[rows.values] = False
+    return RawBaskets(rows, pl.int_range(most + 1, eager=True).set(pl.Series(is_unused), None))
 
 
 @kernel

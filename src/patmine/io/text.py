@@ -29,7 +29,7 @@ def read_text(text: str, suffix: str, reading: Reading) -> RawBaskets:
         )
         is_csv = suffix in (".csv", ".tsv") or reading.file_type in ("csv", "tsv")
         if separator == " " or not (separator or is_column or (is_csv and not are_numbers)):
-            if not re.search(r'(?m)(^| )"[^"\n]+"( |$)', start):
+            if '"' not in start or not re.search(r'(?m)(^| )"[^"\n]+"( |$)', start):
                 return read_spmf(text, reading)
             separator = " "
     if not separator and len(reading.columns) > 1:

@@ -69,16 +69,23 @@ class Diverse:
         n_taken = len(self._taken.covers)
         return n_taken >= self._most or bool(n_taken and not self._taken.moments[:, 2].any())
 
+    def would_take_any(self, covers: Int64s) -> bool:
+        """Say whether some cover adds to those taken so far."""
+        return self._next(covers, 0) < len(covers)
+
     def take(self, covers: Int64s) -> Array:
         """Take each cover that adds to all taken before it, and return their positions."""
         places, place = [], -1
         while not self.is_full:
-            place = _next_new(covers, place + 1, self._taken, *self._outcomes, self._z)
+            place = self._next(covers, place + 1)
             if place == len(covers):
                 break
             places.append(place)
             self._add(covers[place])
         return np.array(places, np.int64)
+
+    def _next(self, covers: Int64s, start: int) -> int:
+        return _next_new(covers, start, self._taken, *self._outcomes, self._z)
 
     def _add(self, cover: Int64s) -> None:
         covers, counts, strata, moments = self._taken

@@ -141,6 +141,7 @@ def _copy_rows(
     offsets: Int64s, codes: Int32s, numbers: Int32s, required: int, cells: Int32s, first: int
 ) -> int:
     count, top = 0, first + len(offsets) - 1
+    codes, numbers, cells = at(codes, 0), at(numbers, 0), at(cells, 0)
     for row in range(len(offsets) - 1):
         start = top
         lacking = required
