@@ -5,6 +5,7 @@ import re
 from pathlib import Path
 
 import numpy as np
+import polars as pl
 import pytest
 from hypothesis import strategies as st
 
@@ -87,3 +88,28 @@ def limits(draw, baskets, least_size=0):
     if draw(st.booleans()):
         query["max_size"] = draw(st.integers(query.get("min_size", max(least_size, 1)), 6))
     return query
+
+
+def mixed_table(seed, rows, n_classes=2):
+    """Return a frame with numbers, categories, dates and gaps, and classes that depend on it."""
+    random = np.random.default_rng(seed)
+    x, z, colours = (
+        random.random(rows).round(2),
+        random.normal(size=rows),
+        random.integers(4, size=rows),
+    )
+    frame = pl.DataFrame(
+        {
+            "x": np.where(random.random(rows) < 0.1, np.nan, x),
+            "z": z.astype(np.float32),
+            "whole number": random.integers(6, size=rows),
+            "colour": np.array(["red", "green", "blue", None])[colours].tolist(),
+            "flag": random.random(rows) < 0.5,
+            "day": np.datetime64("2024-01-01") + random.integers(90, size=rows),
+        },
+        nan_to_null=True,
+    )
+    codes = (x > 0.5) * 1 + (z > 0.6) + (colours == 0)
+    codes = np.where(random.random(rows) < 0.05, random.integers(3, size=rows), codes)
+    codes = (codes > 1) * 1 if n_classes == 2 else codes.clip(max=2)
+    return frame, np.array([f"c{code}" for code in codes])

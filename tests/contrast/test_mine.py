@@ -323,7 +323,7 @@ def test_max_memory_ends_a_long_search(query):
         ({"kind": "noise-tolerant"}, "needs `max_other_support=`"),
         ({"factor": 2}, "belongs to the kinds 'balanced' and 'converging'"),
         ({"beam_width": 2}, "belongs to `algorithm="),
-        ({"algorithm": "cp-tree"}, "does not find 'subgroup'"),
+        ({"algorithm": "cp-tree", "kind": "subgroup"}, "does not find 'subgroup'"),
         ({"algorithm": "p-tree"}, "gives the same answer"),
         ({"by": "wrac"}, "Did you mean 'wracc'"),
         ({"must_contain": "plan"}, "takes a condition"),

@@ -10,6 +10,14 @@ from patmine.core.errors import import_extra
 
 _HOMES = {
     "base": ["ScoringClassifier"],
+    "bcep": ["BCEP"],
+    "cba": ["CBA"],
+    "compact": ["PatternClassifier"],
+    "deeps": ["DeEPs"],
+    "features": ["PatternFeatures"],
+    "mined": ["MinedClassifier"],
+    "oclep": ["OCLEP"],
+    "voting": ["CAECP", "CAEP", "FuzzyPatternClassifier", "JEPClassifier", "PBC4cip"],
 }
 __all__ = sorted(name for names in _HOMES.values() for name in names)
 

@@ -8,6 +8,7 @@ from typing import Any, Self, TypeAlias
 
 import numpy as np
 import polars as pl
+from scipy.sparse import issparse
 from sklearn.base import BaseEstimator, ClassifierMixin
 from sklearn.utils.class_weight import compute_class_weight
 from sklearn.utils.multiclass import check_classification_targets
@@ -46,12 +47,12 @@ class TableEstimator(BaseEstimator):  # type: ignore[misc]
         return read_like(self._checked(X, is_first=False), vocabulary)
 
     def _checked(self, X: Any, *, is_first: bool) -> Any:
-        is_frame = hasattr(X, "columns") or isinstance(X, dict)
+        is_frame = hasattr(X, "columns") or (isinstance(X, dict) and not issparse(X))
         if isinstance(X, list | tuple) and np.asarray(X).dtype.kind == "U":
             X = np.array(X, object)  # or the numbers beside texts would become texts
         cells = validate_data(
             self,
-            _heading(X) if isinstance(X, Table | dict) else X,
+            _heading(X) if is_frame and isinstance(X, Table | dict) else X,
             reset=is_first,
             skip_check_array=is_frame,
             dtype=None,
@@ -131,18 +132,9 @@ class ScoringClassifier(ClassifierMixin, TableEstimator, ABC):  # type: ignore[m
         shares = self._shares(table := self._read(X))
         codes = self._decided(shares)
         reasons = self._reasons(table, codes, whole_number("top", top, 1))
-        texts = [[text for text, _ in row] for row in reasons]
-        weights = [[weight for _, weight in row] for row in reasons]
-        return pl.DataFrame(
-            {
-                "prediction": pl.Series(self.classes_.tolist()).gather(codes),
-                "probability": shares[np.arange(len(codes)), codes],
-                "reason": [" and ".join(row) or _DEFAULT for row in texts],
-                "patterns": pl.Series(texts, dtype=pl.List(pl.String)),
-                "weights": pl.Series(weights, dtype=pl.List(pl.Float64)),
-                "is_default": [not row for row in texts],
-            }
-        )
+        prediction = pl.Series(self.classes_.tolist()).gather(codes)
+        first = {"prediction": prediction, "probability": shares[np.arange(len(codes)), codes]}
+        return explanation(first, reasons, _DEFAULT)
 
     def _shares(self, table: Table) -> Array:
         shares = shares_of(self._scores(table)) + _PRIOR_SHARE * self.class_prior_
@@ -151,6 +143,21 @@ class ScoringClassifier(ClassifierMixin, TableEstimator, ABC):  # type: ignore[m
     def _decided(self, shares: Array) -> Array:
         codes: Array = (shares if self._costs is None else -shares @ self._costs).argmax(axis=1)
         return codes
+
+
+def explanation(first: dict[str, Any], reasons: Reasons, default: str) -> pl.DataFrame:
+    """Add the columns of `explain` to its first ones. `default` is the reason where none is."""
+    texts = [[text for text, _ in row] for row in reasons]
+    weights = [[weight for _, weight in row] for row in reasons]
+    return pl.DataFrame(
+        {
+            **first,
+            "reason": [" and ".join(row) or default for row in texts],
+            "patterns": pl.Series(texts, dtype=pl.List(pl.String)),
+            "weights": pl.Series(weights, dtype=pl.List(pl.Float64)),
+            "is_default": [not row for row in texts],
+        }
+    )
 
 
 def shares_of(amounts: Array, axis: int = 1) -> Array:

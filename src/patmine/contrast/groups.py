@@ -142,7 +142,7 @@ def check_contrast(groups: Groups) -> None:
         raise InputError(f"The target is {groups.mean:g} in every row, so nothing sets rows apart.")
     if not groups.is_numeric and np.count_nonzero(groups.sizes) < 2:
         name = quoted(groups.names[int(groups.codes[0])])
-        raise InputError(f"Every row has the class {name}, so there is none to contrast it with.")
+        raise InputError(f"Every row has the class {name}, and one class makes no contrast.")
     if len(groups.names) > _MOST_CLASSES:
         raise InputError(
             f"The target has {len(groups.names):,} classes, which passes the limit of "

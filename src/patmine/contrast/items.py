@@ -59,7 +59,7 @@ class Items:
             if kind.items == "negations":
                 data = replace(data, wording=replace(data.wording, negations=True))
             language = data.language(groups.column, None if groups.is_numeric else groups.codes)
-            language = _within(language, limits, [*data.columns])
+            language = within(language, limits, [*data.columns])
             vocabulary = language.bins if kind.items == "bins" else language.vocabulary
             allowed = _exclusions(language) if is_disjunctive else np.ones(len(vocabulary), bool)
             longest = sum(
@@ -107,7 +107,7 @@ def _column_named(name: Any, columns: list[str]) -> str | None:
     return None if position is None else columns[position]
 
 
-def _within(language: Language, limits: dict[str, list[Any]], columns: list[str]) -> Language:
+def within(language: Language, limits: dict[str, list[Any]], columns: list[str]) -> Language:
     """Leave out whole columns, so that they do not count among the tests."""
     excluded = {_column_named(name, columns) for name in limits.get("exclude", [])}
     only = {_column_named(name, columns) for name in limits.get("only", [None])}

@@ -1,21 +1,23 @@
 """The public contrast miner."""
 
-from collections.abc import Iterable
+from collections.abc import Iterable, Sequence
 from dataclasses import replace
 from functools import partial
-from typing import Any, Literal
+from typing import Any, Literal, cast
 
 import numpy as np
 
 from patmine.contrast.candidates import by_published
+from patmine.contrast.fuzzy.result import FuzzyContrasts
 from patmine.contrast.groups import DIRECTIONS, Groups, check_contrast, read_groups
 from patmine.contrast.items import DEFAULT_MAX_SIZE, Items
 from patmine.contrast.job import ContrastJob
 from patmine.contrast.kinds import KindName
+from patmine.contrast.learning import LearnedItems, Limits
 from patmine.contrast.negation import NEGATED_KIND, with_negations
-from patmine.contrast.query import HEURISTICS, ContrastQuery
+from patmine.contrast.query import HEURISTICS, LEARNERS, ContrastQuery
 from patmine.contrast.result import Contrasts, MeanContrasts
-from patmine.core.catalogue import algorithm_for
+from patmine.core.catalogue import algorithm_for, first_kind
 from patmine.core.errors import OptionError
 from patmine.core.options import least_count, takes_keywords_of, whole_number
 from patmine.core.run import Run
@@ -41,7 +43,7 @@ def plan_contrasts(
     target: str | Iterable[Any] | None = None,
     positive: Any = None,
     numeric: bool | None = None,
-    kind: KindName = "subgroup",
+    kind: KindName | Literal["auto"] = "auto",
     top: int | Literal["auto"] | None = "auto",
     by: str | None = None,
     with_ties: bool = False,
@@ -73,6 +75,16 @@ def plan_contrasts(
     algorithm: str = "auto",
     beam_width: int | None = None,
     iterations: int | None = None,
+    trees: int | None = None,
+    best_splits: int | Sequence[int] | None = None,
+    filtered: bool | None = None,
+    labels: int | None = None,
+    label_sets: bool | None = None,
+    conjunction: Literal["minimum", "product"] | None = None,
+    population: int | None = None,
+    generations: int | None = None,
+    objectives: str | None = None,
+    partitions: int | None = None,
     seed: int = 0,
     max_memory: int | str | None = None,
     threads: int | None = None,
@@ -97,6 +109,7 @@ def plan_contrasts(
         Whether the target is a number. By default it is if it has over 10 different numbers.
     kind
         Subgroups are the best few patterns. The other kinds give all that meet their definition.
+        By default subgroups, or the kind that the `algorithm=` was made for.
     top
         Keep only so many of the best of each class. By default 10 subgroups, and all patterns of
         the other kinds. With None, keep all.
@@ -156,11 +169,32 @@ def plan_contrasts(
     algorithm
         The search to run. "auto" is exact. For very wide data, "beam" and "mcts" look at fewer
         subgroups. Some kinds have published searches: "jep-producer", "cp-tree", "mbd-llborder",
-        "mine-ep" and "mine-dep".
+        "mine-ep" and "mine-dep". Others, such as "hrfm" and "moea-efep", take emerging patterns
+        from decision trees or evolve fuzzy ones. 'patmine algorithms' lists them.
     beam_width
         The patterns of each size that `algorithm="beam"` refines. By default 100.
     iterations
         The nodes that `algorithm="mcts"` adds for each class. By default 10,000.
+    trees
+        The most trees that a tree miner grows. By default 100.
+    best_splits
+        For "lcmine" and "fepm", how many splits to try at each top level. By default 5, 4, 3, 2.
+    filtered
+        Drop a tree's pattern if it implies another. By default for "lcmine" and "eprfm".
+    labels
+        The labels, such as low, medium and high, that fuzzy miners give a number. By default 3.
+    label_sets
+        Let evolved rules join the labels or values of a column by "or".
+    conjunction
+        How the degrees of a fuzzy pattern's conditions make its own. By default the minimum.
+    population
+        The rules in each generation. By default 50.
+    generations
+        The most generations of one evolution. By default 200.
+    objectives
+        The measures that evolution trades off. By default "wracc, confidence".
+    partitions
+        The parts in which evolution counts the rows. They never change the answer.
     seed
         Decides all that is left to chance, such as the shuffles.
     """
@@ -177,8 +211,20 @@ def plan_contrasts(
         "context_where": context_where,
         "beam_width": beam_width,
         "iterations": iterations,
+        "trees": trees,
+        "best_splits": best_splits,
+        "filtered": filtered,
+        "labels": labels,
+        "label_sets": label_sets,
+        "conjunction": conjunction,
+        "population": population,
+        "generations": generations,
+        "objectives": objectives,
+        "partitions": partitions,
         "permutations": permutations,
     }
+    if kind == "auto":
+        kind = cast(KindName, first_kind("contrasts", algorithm) or "subgroup")
     chooses = skyline is not None or prefer is not None
     if chooses and diverse is True:
         raise OptionError("`diverse=True` follows one ranking, so it takes `by=` and `top=` alone.")
@@ -191,6 +237,7 @@ def plan_contrasts(
         numeric = False
     groups = _groups_for(query, read_groups(data, after, target, numeric))
     result_type = MeanContrasts if groups.is_numeric else Contrasts
+    result_type = FuzzyContrasts if "labels" in query.parameters else result_type
     if top == "auto":
         top = _DEFAULT_TOP if kind == "subgroup" and not chooses else None
     if not chooses:
@@ -208,13 +255,22 @@ def plan_contrasts(
         delta=delta,
         prefer=prefer,
     )
-    if algorithm in HEURISTICS and not question.scores:
+    if algorithm in HEURISTICS.keys() - LEARNERS and not question.scores:
         raise OptionError(f'`algorithm="{algorithm}"` follows a measure. Name it in `by=`.')
     limits = {"must_contain": must_contain, "only": only, "exclude": exclude}
     items_of = partial(
         Items.of, kind=query.kind, is_disjunctive=kind == "disjunctive", limits=limits
     )
-    items, min_size = items_of(groups), whole_number("min_size", min_size, 1)
+    min_size, targets = whole_number("min_size", min_size, 1), _targets(groups, positive, kind)
+    if algorithm in LEARNERS:
+        if max_size == "auto":
+            is_short = kind == "subgroup" or query.sums_degrees
+            max_size = max(DEFAULT_MAX_SIZE + query.sums_degrees, min_size) if is_short else None
+        depth = None if max_size is None else whole_number("max_size", max_size, min_size)
+        asked = Limits(targets, limits, min_support, min_count, depth)
+        learned = LearnedItems.by(search, groups, query, asked, whole_number("seed", seed, 0), run)
+        search = learned.candidates
+    items = learned if algorithm in LEARNERS else items_of(groups)
     remarks = [*groups.notes, *(items.language.notes if items.language else ())]
     remarks += [_WEIGHTED] * (getattr(groups.data, "weights", None) is not None)
     if max_size == "auto":
@@ -253,7 +309,7 @@ def plan_contrasts(
     return ContrastJob(
         items=items,
         items_of=items_of,
-        targets=_targets(groups, positive, kind),
+        targets=targets,
         query=query,
         question=question,
         result_type=result_type,

@@ -9,10 +9,29 @@ from typing import Any
 
 from patmine.contrast.kinds import KINDS, REQUIRED, Kind
 from patmine.core.errors import OptionError, listed, quoted
-from patmine.core.options import choice, fraction, whole_number
+from patmine.core.options import choice, fraction, several, whole_number
+from patmine.data.fuzzy import CONJUNCTIONS, MOST_LABELS
 
 CORRECTIONS = ("bonferroni", "tarone", "westfall-young")
-HEURISTICS = {"beam": {"beam_width": 100}, "mcts": {"iterations": 10_000}}
+_FOREST = {"trees": 100, "filtered": False}
+_LABELS = {"labels": 3, "conjunction": "minimum"}
+_EVOLUTION = _LABELS | {"label_sets": False, "population": 50, "generations": 200, "partitions": 1}
+_FRONTS = _EVOLUTION | {"objectives": "wracc, confidence"}
+# The miners that make their own conditions, with the keywords that they take.
+LEARNERS: dict[str, dict[str, Any]] = {
+    "lcmine": {"best_splits": (5, 4, 3, 2), "filtered": True},
+    **dict.fromkeys(["cepm", "bagging", "rfm", "dbf", "dbp", "dbpl", "hrfm", "mhrfm"], _FOREST),
+    "eprfm": _FOREST | {"filtered": True},
+    "fepm": _LABELS | {"best_splits": (5, 4, 3, 2)},
+    "evaep": _EVOLUTION,
+    "moea-efep": _FRONTS,
+    "bd-efep": _FRONTS | {"partitions": 2},
+    "e2pamea": _FRONTS | {"partitions": 2},
+}
+HEURISTICS = {"beam": {"beam_width": 100}, "mcts": {"iterations": 10_000}} | LEARNERS
+_LEAST_WHOLE = {"max_other_count": 0, "labels": 2, "population": 4} | dict.fromkeys(
+    ["beam_width", "iterations", "permutations", "trees", "generations", "partitions"], 1
+)
 _PERMUTATIONS = 199
 
 
@@ -87,6 +106,11 @@ class ContrastQuery:
         """Whether a pattern's adjusted p must reach `alpha`."""
         return self.alpha is not None and self.kind_name != "contrast-set"
 
+    @property
+    def sums_degrees(self) -> bool:
+        """Whether a pattern must grow by its rows' degrees, and not by their number."""
+        return self.algorithm == "fepm"
+
     def predicate(self, share: float) -> str:
         """Return the kind's condition. `share` is the threshold on the support in the class."""
         clauses = [self.kind.predicate] * bool(self.kind.predicate)
@@ -97,21 +121,32 @@ class ContrastQuery:
             for name, value in self.parameters.items()
             if isinstance(value, Real)
         }
-        return " and ".join(clauses).format(share=repr(share), **numbers)
+        text = " and ".join(clauses).format(share=repr(share), **numbers)
+        return text.replace("growth_rate", "fuzzy_growth_rate") if self.sums_degrees else text
 
 
 def _owners(name: str) -> str:
     if kinds := [kind for kind, row in KINDS.items() if name in row.parameters]:
         return f"the {'kinds' if kinds[1:] else 'kind'} {listed(kinds)}"
-    algorithms = [f'`algorithm="{own}"`' for own, taken in HEURISTICS.items() if name in taken]
-    return algorithms[0] if algorithms else '`correction="westfall-young"`'
+    algorithms = [own for own, taken in HEURISTICS.items() if name in taken]
+    if algorithms[1:]:
+        return f"the algorithms {listed(algorithms)}"
+    return f'`algorithm="{algorithms[0]}"`' if algorithms else '`correction="westfall-young"`'
 
 
 def _checked(name: str, value: Any, kind: str) -> Any:
-    if name in ("context", "context_where"):
+    if name in ("context", "context_where", "objectives"):
         return value
-    if name in ("beam_width", "iterations", "permutations", "max_other_count"):
-        return whole_number(name, value, int(name != "max_other_count"))
+    if name in ("filtered", "label_sets"):
+        return bool(value)
+    if name == "conjunction":
+        return choice(name, value, CONJUNCTIONS)
+    if name == "best_splits":
+        return [whole_number(name, each, 1) for each in several(value)]
+    if name == "labels" and whole_number(name, value, 2) > MOST_LABELS:
+        raise OptionError(f"`labels=` is at most {MOST_LABELS}, not {value}.")
+    if name in _LEAST_WHOLE:
+        return whole_number(name, value, _LEAST_WHOLE[name])
     if name in ("min_difference", "max_other_support"):
         if fraction(name, value, allow_zero=name != "min_difference") == 1 and "other" in name:
             raise OptionError(f"`{name}=` must be below 1, where it would keep every pattern.")

@@ -30,6 +30,16 @@ def _classic(name: str, paper: str, function: str, *kinds: str) -> Algorithm:
     return Algorithm(name, "itemsets", paper, f"patmine.itemsets.classic.{function}", kinds)
 
 
+def _by_trees(name: str, paper: str, method: str) -> Algorithm:
+    kinds = ("emerging", "subgroup") if name == "fepm" else ("emerging", "jumping", "subgroup")
+    return Algorithm(name, "contrasts", paper, f"patmine.contrast.trees.methods:{method}", kinds)
+
+
+def _by_evolution(name: str, paper: str, method: str) -> Algorithm:
+    home = "patmine.contrast.fuzzy.evolution"
+    return Algorithm(name, "contrasts", paper, f"{home}:{method}", ("emerging", "subgroup"))
+
+
 RESULTS = {
     "itemsets": "patmine.itemsets.result:Itemsets",
     "itemset-classes": "patmine.itemsets.result:ItemsetClasses",
@@ -37,6 +47,7 @@ RESULTS = {
     "negative-rules": "patmine.rules.result:NegativeRules",
     "contrasts": "patmine.contrast.result:Contrasts",
     "mean-contrasts": "patmine.contrast.result:MeanContrasts",
+    "fuzzy-contrasts": "patmine.contrast.fuzzy.result:FuzzyContrasts",
     "contrast-classes": "patmine.contrast.result:EquivalenceClasses",
 }
 
@@ -126,6 +137,21 @@ ALGORITHMS = (
         "patmine.contrast.classic.diagrams:mine_dep",
         ("disjunctive",),
     ),
+    _by_trees("lcmine", "García-Borroto et al. 2010", "best_splits"),
+    _by_trees("cepm", "García-Borroto et al. 2010", "reweighting"),
+    _by_trees("bagging", "García-Borroto et al. 2015", "bagging"),
+    _by_trees("rfm", "García-Borroto et al. 2015", "random_forest"),
+    _by_trees("eprfm", "Wang et al. 2010", "random_forest"),
+    _by_trees("dbf", "García-Borroto et al. 2015", "banning_columns"),
+    _by_trees("dbp", "García-Borroto et al. 2015", "banning_tests"),
+    _by_trees("dbpl", "García-Borroto et al. 2015", "banning_roots"),
+    _by_trees("fepm", "García-Borroto et al. 2011", "best_splits"),
+    _by_trees("hrfm", "Loyola-González et al. 2017", "hellinger_forest"),
+    _by_trees("mhrfm", "Cañete-Sifuentes et al. 2019", "oblique_forest"),
+    _by_evolution("evaep", "García-Vico et al. 2016", "rule_by_rule"),
+    _by_evolution("moea-efep", "García-Vico et al. 2018", "fronts"),
+    _by_evolution("bd-efep", "García-Vico et al. 2019", "fronts"),
+    _by_evolution("e2pamea", "García-Vico et al. 2020", "adaptive_fronts"),
 )
 
 SAME_ANSWERS = (

@@ -12,6 +12,7 @@ import numpy as np
 from patmine.core.arrays import Array
 
 HEDGES = {"": 1.0, "very ": 2.0, "somewhat ": 0.5}  # the power of a degree
+CONJUNCTIONS = {"minimum": np.minimum, "product": np.multiply}
 NUMBER = r"-?\d+(?:\.\d+)?(?:e[+-]?\d+)?"
 _LABEL = rf"([a-z]+) \((?:over ({NUMBER}); )?peak ({NUMBER})(?:; under ({NUMBER}))?\)"
 FUZZY = rf"(?:not )?(?:very |somewhat )?{_LABEL}(?: or {_LABEL})*"

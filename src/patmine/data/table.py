@@ -17,7 +17,7 @@ from patmine.core.limits import MOST_ENTRIES, check_limit
 from patmine.core.names import find_name
 from patmine.core.ragged import Ragged
 from patmine.data.baskets import Baskets
-from patmine.data.conditions import COMPARISONS, Condition
+from patmine.data.conditions import COMPARISONS, Condition, Habits
 from patmine.data.language import Language, Wording, language_of
 from patmine.data.splitting import held_at_random, held_from
 from patmine.data.stacking import in_one_case, stacked_column
@@ -196,6 +196,14 @@ class Table:
         rows = Ragged(int64s(by_row.indptr), int32s(by_row.indices))
         return Baskets(rows, vocabulary, counts, self.keys, self.notes)
 
+    def tested(self, name: str, conditions: Sequence[Condition], habits: Habits) -> Values:
+        """Return a column for conditions from other data, unless it is of another type."""
+        column = self._values(name)
+        if habits.ignore_case:
+            column = replace(Values.of(in_one_case(self._find(name))), ignore_case=True)
+        column.check_fits(conditions)
+        return column
+
     def degrees(self, vocabulary: Vocabulary, code: int) -> Array:
         """Say how well each row fits an item, from 0 to 1. Only labels give anything between."""
         ((_, meets),) = self._matches(vocabulary, [code], None)
@@ -226,11 +234,8 @@ class Table:
             else:
                 by_column[items[code][0].column].append(code)
         for wanted, own in by_column.items():
-            name = self._own_name(wanted, known)
-            column = self._values(name)
-            if vocabulary.habits.ignore_case:
-                column = replace(Values.of(in_one_case(self._find(name))), ignore_case=True)
-            column.check_fits([items[code][0] for code in own])
+            tests = [items[code][0] for code in own]
+            column = self.tested(self._own_name(wanted, known), tests, vocabulary.habits)
             column = column if rows is None else column.take(rows)
             for code in own:
                 first, *other = map(column.meet, items[code])

@@ -1,0 +1,100 @@
+"""Cross-validating a classifier from the options of a command."""
+
+import shutil
+from dataclasses import replace
+from typing import Any, Literal
+
+from patmine import classify
+from patmine.cli.messages import for_command_line, say
+from patmine.contrast.groups import check_contrast, read_groups
+from patmine.core.errors import OptionError, counted
+from patmine.core.options import whole_number
+from patmine.core.text import printable, text_table
+from patmine.data.cuts import METHODS
+from patmine.data.table import Table
+
+_CLASSIFIERS = {
+    "patterns": "PatternClassifier",
+    "pbc4cip": "PBC4cip",
+    "caep": "CAEP",
+    "caecp": "CAECP",
+    "jep": "JEPClassifier",
+    "deeps": "DeEPs",
+    "bcep": "BCEP",
+    "cba": "CBA",
+    "fuzzy": "FuzzyPatternClassifier",
+}
+
+
+def chosen_model(
+    *,
+    classifier: Literal[
+        "patterns", "pbc4cip", "caep", "caecp", "jep", "deeps", "bcep", "cba", "fuzzy"
+    ] = "patterns",
+    max_patterns: int | None = None,
+    miner: str | None = None,
+    trees: int | None = None,
+    min_support: float | None = None,
+    min_growth: float | None = None,
+    max_size: int | None = None,
+    class_weight: Literal["balanced"] | None = None,
+    threads: int | None = None,
+) -> Any:
+    """Make a classifier.
+
+    Parameters
+    ----------
+    classifier
+        "patterns" is a short list with weights. The others are published classifiers.
+    max_patterns
+        The most patterns in that list. By default 30.
+    miner
+        The `algorithm=` of 'patmine contrast' that finds the patterns.
+    trees
+        The size of pbc4cip's forest. By default 100.
+    min_support
+        The least share of a class's rows that hold a pattern.
+    min_growth
+        The least ratio of a pattern's support in its class to that in the other rows.
+    max_size
+        The most conditions in a pattern.
+    class_weight
+        Make a rare class count as much as a common one.
+    threads
+        The number of threads. By default one for each core.
+    """
+    given = {name: value for name, value in locals().items() if value is not None}
+    model = getattr(classify, _CLASSIFIERS[given.pop("classifier")])()
+    for name in sorted(given.keys() - model.get_params().keys()):
+        raise OptionError(f"`classifier={classifier}` takes no `{name}=`.")
+    return model.set_params(**given)
+
+
+def report(
+    model: Any, table: Table, target: str, cuts: str | None, folds: int, seed: int, rows: int
+) -> str:
+    """Return the scores on held-back rows, and then the patterns of a model of all rows."""
+    from patmine.classify.validation import cross_validated
+
+    groups, width = read_groups(table, None, target, False), shutil.get_terminal_size((120, 0))[0]
+    check_contrast(groups)
+    say("\n".join([repr(table), *groups.notes]))
+    kept: Any = groups.data
+    if not (columns := {n: c for n, c in kept.columns.items() if n != groups.column}):
+        raise OptionError("The table has no column besides the target.")
+    groups = replace(groups, data=replace(kept, columns=columns))
+    shared = {"seed": whole_number("seed", seed, 0)} | ({"cuts": cuts} if cuts in METHODS else {})
+    model.set_params(**{n: value for n, value in shared.items() if n in model.get_params()})
+    scores = text_table(cross_validated(model, groups, folds, seed), width)
+    model.fit(groups.data, [str(groups.names[code]) for code in groups.codes])
+    if hasattr(model, "scorecard"):
+        starts = zip(model.classes_, model.intercepts_, strict=True)
+        heading = (
+            f"{counted(len(model.patterns_), 'pattern')} from all rows. Each adds its weight to "
+            f"its class. The classes start from {', '.join(f'{n} {x:.4f}' for n, x in starts)}."
+        )
+        patterns = f"{printable(heading)}\n\n{text_table(model.scorecard(), width, 1)}"
+    else:
+        header, shown = model.patterns_.header(), whole_number("rows", rows, 0)
+        patterns = for_command_line(header) + model.patterns_.show(shown).removeprefix(header)
+    return f"Scores on rows that were held back, in {folds} folds\n\n{scores}\n\n{patterns}"

@@ -1,0 +1,1 @@
+"""Contrasts with linguistic labels, and the evolutionary searches for them."""

@@ -1,0 +1,1 @@
+"""Contrasts from the paths of decision trees. One inducer serves every method."""
