@@ -35,15 +35,28 @@ if TYPE_CHECKING:
     from patmine.rules.mine import mine_rules, stream_rules
     from patmine.rules.multilevel import mine_multilevel
     from patmine.rules.result import Rules
+    from patmine.summaries.causal import causal_direction
+    from patmine.summaries.clusters import find_clusters, find_overlapping_clusters
+    from patmine.summaries.code_table import CodeTable
+    from patmine.summaries.factors import factorize
+    from patmine.summaries.groups import summarize_groups
+    from patmine.summaries.imputation import impute
+    from patmine.summaries.mine import summarize
+    from patmine.summaries.ranking import LearnedRanking
+    from patmine.summaries.sampling import ItemsetSampler, sample_itemsets
+    from patmine.summaries.selection import select_patterns
 
 __version__ = "0.1.0"
 __all__ = [
     "Baskets",
     "Border",
+    "CodeTable",
     "Condition",
     "Contrasts",
     "InputError",
+    "ItemsetSampler",
     "Itemsets",
+    "LearnedRanking",
     "OptionError",
     "OutputError",
     "PatmineError",
@@ -55,9 +68,14 @@ __all__ = [
     "TooManyPatterns",
     "algorithms",
     "border_difference",
+    "causal_direction",
     "compare_algorithms",
     "count_itemsets",
     "datasets",
+    "factorize",
+    "find_clusters",
+    "find_overlapping_clusters",
+    "impute",
     "load",
     "mine_borders",
     "mine_contrasts",
@@ -68,8 +86,12 @@ __all__ = [
     "parse_pattern",
     "read_baskets",
     "read_table",
+    "sample_itemsets",
+    "select_patterns",
     "stream_itemsets",
     "stream_rules",
+    "summarize",
+    "summarize_groups",
 ]
 
 _HOMES = {
@@ -91,6 +113,16 @@ _HOMES = {
     "rules.mine": ["mine_rules", "stream_rules"],
     "rules.multilevel": ["mine_multilevel"],
     "rules.result": ["Rules"],
+    "summaries.causal": ["causal_direction"],
+    "summaries.clusters": ["find_clusters", "find_overlapping_clusters"],
+    "summaries.code_table": ["CodeTable"],
+    "summaries.factors": ["factorize"],
+    "summaries.groups": ["summarize_groups"],
+    "summaries.imputation": ["impute"],
+    "summaries.mine": ["summarize"],
+    "summaries.ranking": ["LearnedRanking"],
+    "summaries.sampling": ["ItemsetSampler", "sample_itemsets"],
+    "summaries.selection": ["select_patterns"],
 }
 
 

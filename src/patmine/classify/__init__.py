@@ -18,6 +18,7 @@ _HOMES = {
     "mined": ["MinedClassifier"],
     "oclep": ["OCLEP"],
     "voting": ["CAECP", "CAEP", "FuzzyPatternClassifier", "JEPClassifier", "PBC4cip"],
+    "code_tables": ["CodeTableClassifier", "CodeTableDetector"],
 }
 __all__ = sorted(name for names in _HOMES.values() for name in names)
 

@@ -22,6 +22,7 @@ _COMMANDS = {
     "means": "Find rules about the mean of a number.",
     "contrast": "Find what sets one group of rows apart from the others.",
     "classify": "Cross-validate a classifier, and print its scores and its patterns.",
+    "summarize": "Find a few patterns that together describe the data.",
     "profile": "Describe baskets and the thresholds worth trying, or the columns of a table.",
     "show": "Print or convert a result that was saved as Parquet.",
     "algorithms": "List the algorithms that --algorithm takes.",

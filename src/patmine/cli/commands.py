@@ -33,6 +33,7 @@ from patmine.rules.means import mine_mean_rules
 from patmine.rules.mine import mine_rules, stream_rules
 from patmine.rules.multilevel import mine_multilevel
 from patmine.rules.result import Rules
+from patmine.summaries import mine as summaries
 
 File = Annotated[
     str,
@@ -223,6 +224,21 @@ def classify(
     """
     chosen = chosen_model(**model)
     print(report(chosen, read_table(file, **table), target, table.get("cuts"), folds, seed, rows))
+
+
+@with_options_of(
+    mining=summaries.summarize, reading=read_baskets, table=read_table, output=_destination
+)
+def summarize(
+    file: File, /, *, mining: Keywords, reading: Keywords, table: Keywords, output: Keywords
+) -> None:
+    """Find a few patterns that together describe the data."""
+    destination = _destination(**output)
+    _protect(destination[0], file)
+    baskets = read_baskets(read_either(file, reading | table))
+    say(repr(baskets))
+    found = summaries.summarize(baskets, **mining)
+    _deliver(lambda: found, lambda: found, *destination)
 
 
 @with_options_of(reading=read_baskets, table=read_table)

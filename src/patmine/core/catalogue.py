@@ -40,6 +40,10 @@ def _by_evolution(name: str, paper: str, method: str) -> Algorithm:
     return Algorithm(name, "contrasts", paper, f"{home}:{method}", ("emerging", "subgroup"))
 
 
+def _summary(name: str, paper: str, function: str, kind: str) -> Algorithm:
+    return Algorithm(name, "summaries", paper, f"patmine.summaries.{function}", (kind,))
+
+
 RESULTS = {
     "itemsets": "patmine.itemsets.result:Itemsets",
     "itemset-classes": "patmine.itemsets.result:ItemsetClasses",
@@ -49,6 +53,13 @@ RESULTS = {
     "mean-contrasts": "patmine.contrast.result:MeanContrasts",
     "fuzzy-contrasts": "patmine.contrast.fuzzy.result:FuzzyContrasts",
     "contrast-classes": "patmine.contrast.result:EquivalenceClasses",
+    "code-table": "patmine.summaries.code_table:CodeTable",
+    "tiles": "patmine.summaries.tiles:Tiles",
+    "surprising-tiles": "patmine.summaries.tiles:SurprisingTiles",
+    "factors": "patmine.summaries.factors:Factors",
+    "group-summary": "patmine.summaries.groups:GroupSummary",
+    "clusters": "patmine.summaries.clusters:Clusters",
+    "sample": "patmine.summaries.sampling:Sample",
 }
 
 ALGORITHMS = (
@@ -152,6 +163,25 @@ ALGORITHMS = (
     _by_evolution("moea-efep", "García-Vico et al. 2018", "fronts"),
     _by_evolution("bd-efep", "García-Vico et al. 2019", "fronts"),
     _by_evolution("e2pamea", "García-Vico et al. 2020", "adaptive_fronts"),
+    _summary("slim", "Smets and Vreeken 2012", "compression:by_slim", "code-table"),
+    _summary("krimp", "Vreeken, van Leeuwen and Siebes 2011", "compression:by_krimp", "code-table"),
+    _summary("tiling", "Geerts, Goethals and Mielikäinen 2004", "tiles:Tiles.greedy", "tiles"),
+    _summary("surprise", "after De Bie 2011", "tiles:SurprisingTiles.greedy", "tiles"),
+    _summary("asso", "Miettinen et al. 2008", "factors:asso", "factors"),
+    _summary("from-below", "Belohlavek and Vychodil 2010", "factors:from_below", "factors"),
+    _summary("diffnorm", "after Budhathoki and Vreeken 2015", "groups:summarize_groups", "groups"),
+    _summary("origo", "after Budhathoki and Vreeken 2016", "causal:causal_direction", "direction"),
+    _summary("imputation", "after Vreeken and Siebes 2008", "imputation:impute", "table"),
+    _summary("clustering", "after Ugarte et al. 2015", "clusters:find_clusters", "clusters"),
+    _summary(
+        "ecclat",
+        "after Durand and Crémilleux 2002",
+        "clusters:find_overlapping_clusters",
+        "clusters",
+    ),
+    _summary("teams", "Knobbe and Ho 2006", "selection:select_patterns", "selection"),
+    _summary("two-step", "Boley et al. 2011", "sampling:sample_itemsets", "sample"),
+    _summary("learned-ranking", "after Dzyuba et al. 2014", "ranking:LearnedRanking", "ranking"),
 )
 
 SAME_ANSWERS = (

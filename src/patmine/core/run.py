@@ -98,9 +98,14 @@ class Run:
         # The time to build the result comes out of the limit too.
         self._seconds -= size / _BYTES_BUILT_A_SECOND
 
+    @property
+    def seconds_left(self) -> float:
+        """What remains of the time limit, which is infinite if there is none."""
+        return self._started + self._seconds - time.monotonic()
+
     def may_go_on(self) -> bool:
         """Say whether there is time for more, and note it if not."""
-        if time.monotonic() - self._started > self._seconds:
+        if self.seconds_left < 0:
             self.stopped_by = self.stopped_by or "time_limit"
         return not self.stopped_by
 

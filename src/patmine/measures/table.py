@@ -301,5 +301,20 @@ MEASURES = {
             "the two-sided p of its mean, by the variance of all rows",
             higher_is_better=False,
         ),
+        Measure("usage", "times that the summary uses it", takes="class", kind=int, is_sum=True),
+        Measure("bits", "the length of its code", higher_is_better=False),
+        Measure("bits_saved", "against the standard code, after paying for its place in the table"),
+        Measure("new_cells", "ones that it covers and no earlier tile does", kind=int, is_sum=True),
+        Measure(
+            "wrong_cells",
+            "zeros that it covers and no earlier factor does",
+            kind=int,
+            higher_is_better=False,
+            is_sum=True,
+        ),
+        Measure("information", "the bits that its tile tells, given the margins and earlier tiles"),
+        Measure("surprise", "that information, for each bit that describes the tile"),
+        Measure("homogeneity", "its share of the items in the rows that hold it"),
+        Measure("concentration", "the mean over those rows of 1 / the candidates that they hold"),
     )
 }

@@ -32,6 +32,8 @@ class Origin:
         The number of patterns that adjusted p-values allow for.
     unused
         The codes that are in no row, if a border needs them told from the frequent ones.
+    figures
+        Numbers about a summary as a whole, such as its size in bits.
     """
 
     query: dict[str, Any]
@@ -45,3 +47,4 @@ class Origin:
     labels: dict[str, list[Any]] = field(default_factory=dict)
     n_tests: float | None = None
     unused: list[int] = field(default_factory=list)
+    figures: dict[str, float] = field(default_factory=dict)

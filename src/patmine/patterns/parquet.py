@@ -154,6 +154,7 @@ def _result(stored: Any, description: dict[str, Any]) -> Any:
     _require(all(isinstance(line, str) for line in [*origin.ranking, *origin.remarks]))
     facts = {fact.label: fact.measure.kind for each in shown for fact in each.facts}
     facts = dict.fromkeys(kind.count_names, int) | facts
+    sums = {fact.label for each in shown for fact in each.facts if fact.measure.is_sum}
     facts = {label: dtype for label, dtype in facts.items() if label not in ("size", "rows")}
     _require(stored.metadata.num_rows == description["patterns"])
     earlier = [name for name in stored.schema_arrow.names if name.startswith("mined_")]
@@ -170,7 +171,8 @@ def _result(stored: Any, description: dict[str, Any]) -> Any:
         counts = {name: frame[name].to_numpy() for name in facts}
         for name, column in counts.items():
             _require(column.dtype == facts[name])
-            _require(facts[name] is not int or ((column >= 0) & (column <= origin.n_rows)).all())
+            most = MOST_ENTRIES if name in sums else origin.n_rows
+            _require(facts[name] is not int or ((column >= 0) & (column <= most)).all())
         for name, values in origin.labels.items():
             known = pl.Series(values, strict=False)
             counts[name] = frame[name].replace_strict(known, np.arange(len(known))).to_numpy()
