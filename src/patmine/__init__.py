@@ -24,8 +24,10 @@ if TYPE_CHECKING:
     from patmine.contrast.result import Contrasts
     from patmine.data.baskets import Baskets
     from patmine.data.conditions import Condition, parse_pattern
+    from patmine.data.sequences import Sequences
     from patmine.data.table import Table
     from patmine.io.baskets import read_baskets
+    from patmine.io.sequences import read_sequences
     from patmine.io.table import read_table
     from patmine.itemsets.mine import count_itemsets, mine_itemsets, stream_itemsets
     from patmine.itemsets.result import Itemsets
@@ -45,6 +47,11 @@ if TYPE_CHECKING:
     from patmine.summaries.ranking import LearnedRanking
     from patmine.summaries.sampling import ItemsetSampler, sample_itemsets
     from patmine.summaries.selection import select_patterns
+    from patmine.sequences.contrast.result import SequenceContrasts
+    from patmine.sequences.episodes import Episodes, PeriodicItemsets, mine_episodes, mine_periodic
+    from patmine.sequences.mine import mine_sequences, stream_sequences
+    from patmine.sequences.result import SequentialPatterns
+    from patmine.sequences.rules import SequenceRules, mine_sequence_rules
 
 __version__ = "0.1.0"
 __all__ = [
@@ -53,6 +60,7 @@ __all__ = [
     "CodeTable",
     "Condition",
     "Contrasts",
+    "Episodes",
     "InputError",
     "ItemsetSampler",
     "Itemsets",
@@ -62,7 +70,12 @@ __all__ = [
     "PatmineError",
     "PatternStream",
     "Patterns",
+    "PeriodicItemsets",
     "Rules",
+    "SequenceContrasts",
+    "SequenceRules",
+    "Sequences",
+    "SequentialPatterns",
     "Table",
     "TimeLimitReached",
     "TooManyPatterns",
@@ -79,12 +92,17 @@ __all__ = [
     "load",
     "mine_borders",
     "mine_contrasts",
+    "mine_episodes",
     "mine_itemsets",
     "mine_mean_rules",
     "mine_multilevel",
+    "mine_periodic",
     "mine_rules",
+    "mine_sequence_rules",
+    "mine_sequences",
     "parse_pattern",
     "read_baskets",
+    "read_sequences",
     "read_table",
     "sample_itemsets",
     "select_patterns",
@@ -92,6 +110,7 @@ __all__ = [
     "stream_rules",
     "summarize",
     "summarize_groups",
+    "stream_sequences",
 ]
 
 _HOMES = {
@@ -102,6 +121,13 @@ _HOMES = {
     "contrast.result": ["Contrasts"],
     "data.baskets": ["Baskets"],
     "data.conditions": ["Condition", "parse_pattern"],
+    "data.sequences": ["Sequences"],
+    "io.sequences": ["read_sequences"],
+    "sequences.contrast.result": ["SequenceContrasts"],
+    "sequences.episodes": ["Episodes", "PeriodicItemsets", "mine_episodes", "mine_periodic"],
+    "sequences.mine": ["mine_sequences", "stream_sequences"],
+    "sequences.rules": ["SequenceRules", "mine_sequence_rules"],
+    "sequences.result": ["SequentialPatterns"],
     "data.table": ["Table"],
     "io.baskets": ["read_baskets"],
     "io.table": ["read_table"],

@@ -58,7 +58,14 @@ def algorithms() -> pl.DataFrame:
     """
     rows = [(r.name, r.result, ", ".join(r.kinds) or "all", r.paper, "yes") for r in ALGORITHMS]
     rows += [
-        (r.name, r.result, r.kind, r.paper, "no; its kind gives the answer") for r in SAME_ANSWERS
+        (
+            r.name,
+            r.result,
+            ", ".join(filter(None, [r.kind, r.more])),
+            r.paper,
+            "no; its kind gives the answer",
+        )
+        for r in SAME_ANSWERS
     ]
     results = [*dict.fromkeys(row[1] for row in rows)]
     rows.sort(key=lambda row: results.index(row[1]))

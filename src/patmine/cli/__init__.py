@@ -21,21 +21,26 @@ _COMMANDS = {
     "multilevel": "Find the frequent sets of items and of their groups.",
     "means": "Find rules about the mean of a number.",
     "contrast": "Find what sets one group of rows apart from the others.",
+    "sequences": "Find the events that follow each other, or that set a class apart.",
+    "sequence-rules": "Find what follows what in sequences.",
+    "episodes": "Find the events that follow each other again and again in one long log.",
+    "periodic": "Find the sets of items that are never absent for long.",
     "classify": "Cross-validate a classifier, and print its scores and its patterns.",
     "summarize": "Find a few patterns that together describe the data.",
-    "profile": "Describe baskets and the thresholds worth trying, or the columns of a table.",
+    "profile": "Describe baskets or sequences and the thresholds worth trying, or a table.",
     "show": "Print or convert a result that was saved as Parquet.",
     "algorithms": "List the algorithms that --algorithm takes.",
     "compare": "Time algorithms for itemsets side by side, and check that they agree.",
-    "sample": "Print generated baskets to try patmine on.",
+    "sample": "Print generated data to try patmine on.",
 }
+_MODULES = dict.fromkeys(["sequences", "sequence-rules", "episodes", "periodic"], "sequences")
 
 
 def run(arguments: Sequence[str]) -> int:
     """Run a command, and return its exit status."""
     app = App(
         name="patmine",
-        help="Find the patterns in baskets.",
+        help="Find the patterns in baskets, tables and event logs.",
         help_format="plaintext",
         version=__version__,
         default_parameter=Parameter(negative_iterable=(), negative_none=()),
@@ -43,7 +48,8 @@ def run(arguments: Sequence[str]) -> int:
         suppress_keyboard_interrupt=False,
     )
     for order, (name, summary) in enumerate(_COMMANDS.items()):
-        app.command(f"patmine.cli.commands:{name}", name=name, help=summary, sort_key=order)
+        function = f"patmine.cli.{_MODULES.get(name, 'commands')}:{name.replace('-', '_')}"
+        app.command(function, name=name, help=summary, sort_key=order)
     try:
         app(arguments, exit_on_error=False, print_error=False)
         sys.stdout.flush()

@@ -16,14 +16,17 @@ from patmine import compare as comparing
 from patmine.cli.classify import chosen_model, report
 from patmine.cli.contrast import find_contrasts
 from patmine.cli.messages import for_command_line, say
-from patmine.cli.reading import read_as_baskets, read_either
+from patmine.cli.output import File, destination
+from patmine.cli.reading import read_any, read_as_baskets, read_either
 from patmine.cli.signatures import Keywords, with_options_of
 from patmine.contrast.mine import mine_contrasts
 from patmine.core.errors import OptionError, PatmineError
 from patmine.core.options import whole_number
 from patmine.core.text import cell_texts, text_table
 from patmine.data.baskets import Baskets
+from patmine.data.sequences import Sequences
 from patmine.io.baskets import read_baskets
+from patmine.io.sequences import read_sequences
 from patmine.io.table import read_table
 from patmine.itemsets.mine import count_itemsets, mine_itemsets, stream_itemsets
 from patmine.patterns import files
@@ -34,44 +37,11 @@ from patmine.rules.mine import mine_rules, stream_rules
 from patmine.rules.multilevel import mine_multilevel
 from patmine.rules.result import Rules
 from patmine.summaries import mine as summaries
+from patmine.sequences.episodes import mine_episodes, mine_periodic
+from patmine.sequences.mine import mine_sequences, stream_sequences
+from patmine.sequences.rules import mine_sequence_rules
 
-File = Annotated[
-    str,
-    Parameter(
-        help="Text, CSV, JSON, Parquet, Excel or ARFF, or - for standard input.",
-    ),
-]
-
-
-def _destination(
-    *,
-    output: Annotated[str | None, Parameter(alias="-o")] = None,
-    to: Literal["table", "csv", "tsv", "jsonl", "spmf"] | None = None,
-    rows: int | None = None,
-) -> tuple[str | None, str, int | None]:
-    """Decide where a result goes.
-
-    Parameters
-    ----------
-    output
-        A .parquet, .csv, .tsv, .jsonl or .spmf file to write. Itemsets and rules need not fit in
-        memory.
-    to
-        What to print. By default a table on a terminal, and CSV in a pipe.
-    rows
-        Give only so many of the best patterns. By default a table has 20, and the rest have all.
-    """
-    if output is not None and to is not None:
-        raise OptionError("The suffix of -o chooses the format, so leave out `to=`.")
-    format = files.format_of(output) if output is not None else to
-    return (
-        output,
-        format or ("table" if sys.stdout.isatty() else "csv"),
-        None if rows is None else whole_number("rows", rows, 0),
-    )
-
-
-@with_options_of(mining=mine_itemsets, reading=read_baskets, table=read_table, output=_destination)
+@with_options_of(mining=mine_itemsets, reading=read_baskets, table=read_table, output=destination)
 def itemsets(
     file: File,
     /,
@@ -92,7 +62,7 @@ def itemsets(
         print(Decimal(count_itemsets(_source(file, reading | table, mining), **mining)))
 
 
-@with_options_of(mining=mine_rules, reading=read_baskets, table=read_table, output=_destination)
+@with_options_of(mining=mine_rules, reading=read_baskets, table=read_table, output=destination)
 def rules(
     file: File, /, *, mining: Keywords, reading: Keywords, table: Keywords, output: Keywords
 ) -> None:
@@ -100,19 +70,18 @@ def rules(
     _mine(mine_rules, stream_rules, file, mining, reading | table, output)
 
 
-@with_options_of(mining=mine_multilevel, reading=read_baskets, output=_destination)
+@with_options_of(mining=mine_multilevel, reading=read_baskets, output=destination)
 def multilevel(file: File, /, *, mining: Keywords, reading: Keywords, output: Keywords) -> None:
     """Find the frequent sets of items and of their groups."""
     _mine(mine_multilevel, mine_multilevel, file, mining, reading, output)
 
 
-@with_options_of(mining=mine_mean_rules, table=read_table, output=_destination)
+@with_options_of(mining=mine_mean_rules, table=read_table, output=destination)
 def means(file: File, /, *, mining: Keywords, table: Keywords, output: Keywords) -> None:
     """Find rules about the mean of a number."""
-    destination = _destination(**output)
-    _protect(destination[0], file)
+    place = destination(**output).apart_from(file)
     found = mine_mean_rules(read_table(file, **table), **mining)
-    _deliver(lambda: found, lambda: found, *destination)
+    place.deliver(lambda: found)
 
 
 @with_options_of(reading=read_baskets, table=read_table)
@@ -154,7 +123,7 @@ def recommend(
     sys.stdout.write(frame.with_columns(*texts, *sides).write_csv())
 
 
-@with_options_of(mining=mine_contrasts, table=read_table, baskets=read_baskets, output=_destination)
+@with_options_of(mining=mine_contrasts, table=read_table, baskets=read_baskets, output=destination)
 def contrast(
     file: File,
     after: Annotated[
@@ -184,17 +153,16 @@ def contrast(
     findings
         Print a sentence for each pattern.
     """
-    destination = _destination(**output)
-    _protect(destination[0], file, after, check, mining.get("context"))
+    place = destination(**output).apart_from(file, after, check, mining.get("context"))
     if findings and output.keys() - {"rows"}:
         raise OptionError("--findings prints sentences, so it takes no -o or --to.")
     found = find_contrasts(file, after, table | baskets, mining, holdout, check, site)
     if findings:
         say(found.header())
-        for finding in (found if destination[2] is None else found.head(destination[2])).findings():
+        for finding in (found if place.rows is None else found.head(place.rows)).findings():
             print(finding)
     else:
-        _deliver(lambda: found, lambda: found, *destination)
+        place.deliver(lambda: found)
 
 
 @with_options_of(model=chosen_model, table=read_table)
@@ -227,28 +195,27 @@ def classify(
 
 
 @with_options_of(
-    mining=summaries.summarize, reading=read_baskets, table=read_table, output=_destination
+    mining=summaries.summarize, reading=read_baskets, table=read_table, output=destination
 )
 def summarize(
     file: File, /, *, mining: Keywords, reading: Keywords, table: Keywords, output: Keywords
 ) -> None:
     """Find a few patterns that together describe the data."""
-    destination = _destination(**output)
-    _protect(destination[0], file)
+    place = destination(**output).apart_from(file)
     baskets = read_baskets(read_either(file, reading | table))
     say(repr(baskets))
     found = summaries.summarize(baskets, **mining)
-    _deliver(lambda: found, lambda: found, *destination)
+    place.deliver(lambda: found)
 
 
-@with_options_of(reading=read_baskets, table=read_table)
-def profile(file: File, /, *, reading: Keywords, table: Keywords) -> None:
-    """Describe baskets and the thresholds worth trying, or the columns of a table."""
-    described = read_either(file, reading | table).profile()
+@with_options_of(reading=read_baskets, table=read_table, log=read_sequences)
+def profile(file: File, /, *, reading: Keywords, table: Keywords, log: Keywords) -> None:
+    """Describe baskets or sequences and the thresholds worth trying, or a table."""
+    described = read_any(file, reading | table | log).profile()
     print(replace(described, notes=tuple(map(for_command_line, described.notes))))
 
 
-@with_options_of(output=_destination)
+@with_options_of(output=destination)
 def show(file: str, /, *, by: str | None = None, output: Keywords) -> None:
     """Print or convert a result that was saved as Parquet.
 
@@ -259,10 +226,10 @@ def show(file: str, /, *, by: str | None = None, output: Keywords) -> None:
     by
         A measure to show and to order by, best first.
     """
-    destination = _destination(**output)
+    place = destination(**output)
     found = load(file)
     found = found if by is None else found.with_measures(by).sort(by)
-    _deliver(lambda: found, lambda: found, *destination)
+    place.deliver(lambda: found)
 
 
 def algorithms() -> None:
@@ -296,12 +263,13 @@ def compare(
 
 
 def sample(name: str = "groceries", /, *, seed: int = 0) -> None:
-    """Print generated baskets to try patmine on.
+    """Print generated data to try patmine on.
 
     Parameters
     ----------
     name
-        "groceries", the table "customers", or an Agrawal-Srikant name such as T10I4D100K.
+        "groceries", the table "customers", the log "clicks", or an Agrawal-Srikant name such as
+        T10I4D100K.
     seed
         Chooses the data.
     """
@@ -309,6 +277,9 @@ def sample(name: str = "groceries", /, *, seed: int = 0) -> None:
 
     if name == "customers":
         sys.stdout.write(datasets.customers(seed=seed).frame.write_csv())
+        return
+    if name == "clicks":
+        sys.stdout.write(datasets.clicks(seed=seed).write_csv(datetime_format="%F %T"))
         return
     is_named = name == "groceries"
     baskets = (
@@ -338,39 +309,7 @@ def _mine(
     reading: Keywords,
     output: Keywords,
 ) -> None:
-    path, format, rows = _destination(**output)
-    _protect(path, file, *map(mining.get, ["attributes", "taxonomy", "beliefs", "min_item_counts"]))
+    inputs = map(mining.get, ["attributes", "taxonomy", "beliefs", "min_item_counts"])
+    place = destination(**output).apart_from(file, *inputs)
     baskets = _source(file, reading, mining)
-    _deliver(
-        partial(mine, baskets, **mining), partial(stream, baskets, **mining), path, format, rows
-    )
-
-
-def _protect(path: str | None, *inputs: str | None) -> None:
-    target = Path(path or "").expanduser()
-    for source in (Path(name).expanduser() for name in inputs if name):
-        if path and source.exists() and target.exists() and target.samefile(source):
-            raise OptionError("-o names an input file, which would be lost. Choose another name.")
-
-
-def _deliver(
-    whole: Callable[[], Patterns],
-    streamed: Callable[[], Patterns | PatternStream[Any]],
-    path: str | None,
-    format: str,
-    rows: int | None,
-) -> None:
-    if format == "table":
-        print(_shown(whole(), rows))
-        return
-    found = streamed() if rows is None else whole().head(rows)
-    if path is None:
-        files.write([found] if isinstance(found, Patterns) else found, sys.stdout.buffer, format)
-    else:
-        found.save(path)
-    say(found.header())
-
-
-def _shown(found: Patterns, rows: int | None) -> str:
-    header, text = found.header(), found.show() if rows is None else found.show(rows)
-    return for_command_line(header) + text.removeprefix(header)
+    place.deliver(partial(mine, baskets, **mining), partial(stream, baskets, **mining))

@@ -7,6 +7,8 @@ _FUNCTIONS = {
     "`count_itemsets`": "--count",
     "`stream_itemsets`": "-o",
     "`stream_rules`": "-o",
+    "`stream_sequences`": "-o",
+    "`mine_sequences`": "'patmine sequences'",
     "`load`": "'patmine show'",
 }
 

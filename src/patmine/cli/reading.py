@@ -2,6 +2,7 @@
 
 import inspect
 import io
+from contextlib import suppress
 from pathlib import Path
 from typing import Any
 
@@ -9,11 +10,15 @@ from patmine.cli.messages import say
 from patmine.cli.signatures import Keywords
 from patmine.core.errors import OptionError
 from patmine.data.baskets import Baskets
+from patmine.data.sequences import Sequences
 from patmine.data.table import Table
 from patmine.io.baskets import read_baskets
 from patmine.io.columns import LayoutInDoubt
 from patmine.io.reading import LAYOUTS
+from patmine.io.sequences import LAYOUTS as OF_SEQUENCES
+from patmine.io.sequences import read_sequences
 from patmine.io.source import read_source
+from patmine.io.spmf import HoldsSequences
 from patmine.io.table import read_table
 
 _OF_BASKETS, _OF_TABLES = (set(inspect.signature(f).parameters) for f in (read_baskets, read_table))
@@ -45,6 +50,17 @@ def read_either(file: str, options: Keywords) -> Baskets | Table:
             raise
         say("Read this as a table. For baskets, name `basket=` and `item=`, or a `format=`.")
     return _read_table(source if source is file else io.BytesIO(source.getvalue()), options)
+
+
+def read_any(file: str, options: Keywords) -> Baskets | Table | Sequences:
+    """Read sequences if the options or SPMF's marks ask for them, and else as `read_either`."""
+    of_logs = options.keys() - _OF_BASKETS - _OF_TABLES
+    if not (of_logs or options.get("format") in {*OF_SEQUENCES} - {*LAYOUTS}):
+        with suppress(*[HoldsSequences] * Path(file).is_file()):
+            return read_either(file, options)
+    for name in sorted(options.keys() - inspect.signature(read_sequences).parameters.keys()):
+        raise OptionError(f"`{name}=` is not for sequences.")
+    return read_sequences(file, **options)
 
 
 def read_for_contrast(file: str, options: Keywords, target: str | None) -> Baskets | Table:

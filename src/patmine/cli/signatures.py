@@ -37,6 +37,10 @@ _TYPES: dict[str, Any] = {
     **dict.fromkeys(["id", "ignore", "categories"], list[str] | None),
     "missing_values": Annotated[list[str] | None, _MAY_BE_NEGATIVE],
     "cuts": str,
+    **dict.fromkeys(["sequence", "before", "starts_with", "ends_with"], list[str] | None),
+    **dict.fromkeys(["time", "event", "gaps", "delays"], str | None),
+    **dict.fromkeys(["idle_gap", "min_delay", "max_delay", "window", "max_period"], str | None),
+    "collapse_repeats": Annotated[bool, Parameter(negative=())],
     "min_item_counts": str | None,
     **dict.fromkeys(["taxonomy", "beliefs", "min_supports", "min_counts"], str | None),
     **dict.fromkeys(

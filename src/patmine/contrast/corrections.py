@@ -1,7 +1,5 @@
 """The corrections for many tests that look at the data: Tarone's, and Westfall and Young's."""
 
-import math
-import time
 from collections.abc import Callable
 from dataclasses import replace
 
@@ -14,11 +12,8 @@ from patmine.contrast.facts import CAUTIOUS_P
 from patmine.contrast.groups import Groups
 from patmine.contrast.hunt import Hunt
 from patmine.core.run import Run
-from patmine.core.tasks import Pieces
 from patmine.query.question import Question
 from patmine.query.significance import Correction, Testable
-
-_AN_INSTANT = 1e-9
 
 
 def tarone(hunts: list[Hunt], alpha: float) -> Correction:
@@ -43,22 +38,16 @@ def westfall_young(
     hunts_of: Callable[[Groups, Run], list[Hunt]], first: Hunt, shuffles: int, seed: int
 ) -> Correction:
     """Find the least p-value of all patterns and classes, in each shuffle of the classes."""
-    groups, run = first.counter.rows.groups, first.run
+    groups = first.counter.rows.groups
     # By Welch's test alone, nearly every shuffle has a few equal values with a p of 0.
     p = CAUTIOUS_P if groups.is_numeric else "p_value"
     measure = f"-{p}" if groups.is_numeric else "log10_p"
-    deadline = time.monotonic() + (run.time_limit or math.inf)
     question = Question.parse(first.empty.fact_names, top=1, by=measure)
 
-    def least_p(shuffle: int) -> tuple[float, tuple[()]]:
-        seconds = run.time_limit and max(deadline - time.monotonic(), _AN_INSTANT)
-        own = Run(1, seconds, run.max_memory, progress=False, advice=run.advice)
-        hunts = hunts_of(groups.shuffled(np.random.default_rng([seed, shuffle])), own)
+    def least_p(random: np.random.Generator, run: Run) -> float:
+        hunts = hunts_of(groups.shuffled(random), run)
         plain = (replace(hunt, keep=None, candidates=None) for hunt in hunts)
         found = (hunt.asking(question, rule=ANY, most_other=None).collect() for hunt in plain)
-        least = min(best.column(p).min(initial=1) for best in found)
-        run.stopped_by = run.stopped_by or own.stopped_by
-        return least, ()
+        return float(min(best.column(p).min(initial=1) for best in found))
 
-    least = list(run.results(Pieces(least_p, range(shuffles))))
-    return first.counter.correction._replace(least_by_chance=np.sort(least))
+    return first.counter.correction.by_shuffles(least_p, shuffles, seed, first.run)

@@ -126,7 +126,7 @@ def read_groups(
     else:
         hint = f" There are {listed(data.columns)}." if isinstance(data, Table) else ""
         raise OptionError(f"Name the column of classes in `target=`, or give two data sets.{hint}")
-    return _grouped(data, targets.name if is_named else None, targets, is_numeric, names)
+    return grouped(data, targets.name if is_named else None, targets, is_numeric, names)
 
 
 def check_has_rows(groups: Groups) -> None:
@@ -197,13 +197,14 @@ def _of_periods(before: Table | Baskets, after: Table | Baskets) -> Groups:
     return Groups(stacked([before, after]), None, PERIODS, codes)
 
 
-def _grouped(
-    data: Table | Baskets,
+def grouped(
+    data: Any,
     column: str | None,
     targets: pl.Series,
     is_numeric: bool | None,
     known: list[Any] | None,
 ) -> Groups:
+    """Give targets to any data that has `take`. `known` are the classes of earlier data."""
     if targets.dtype.is_float():
         targets = targets.fill_nan(None)
     elif not (

@@ -15,14 +15,10 @@ from patmine.contrast.result import Contrasts
 from patmine.core.ragged import Ragged
 from patmine.core.run import Run
 from patmine.data.baskets import Baskets
-from patmine.query.diversity import LEAD_LEVEL, Diverse
+from patmine.query.diversity import most_diverse
 from patmine.query.question import Question
-from patmine.query.significance import IDLE_LEVEL
 
 _FEW_ITEMS = 500  # their pairs take less time than starting a search
-_FIRST_POOL = 4096
-_POOL_GROWTH = 16
-_WORDS_AT_ONCE = 1 << 18
 _ITEMS_AT_ONCE = 1 << 20
 _BYTES_A_PATTERN = 120  # the columns of the result
 
@@ -91,31 +87,24 @@ class Hunt:
                 rows.work = 0
 
     def diverse(self) -> Contrasts:
-        """Take, best first, the patterns with no idle item that add to those taken before.
+        """Take, best first, the patterns with no idle item that add to those taken before."""
+        question, rows, target = self.aim.question, self.counter.rows, self.aim.target
 
-        A better pattern can push out two, so no bar holds while the search runs. It keeps a pool of
-        the best instead, and runs again for a larger one if that is used up.
-        """
-        question, rows = self.aim.question, self.counter.rows
-        size = max(_FIRST_POOL, _POOL_GROWTH * (question.top or 0))
-        level = LEAD_LEVEL if self.counter.alpha < 1 else IDLE_LEVEL
-        outcomes, step = rows.outcomes(self.aim.target), min(_WORDS_AT_ONCE // rows.width + 1, 256)
-        while True:
+        def best(size: int) -> Contrasts:
             asked = replace(question, top=size, with_ties=False)
-            pool = self.asking(asked, rule=self.aim.rule or USEFUL).collect()
-            chosen = Diverse(rows.every_row, outcomes, question.top or np.inf, level)
-            taken = [np.empty(0, np.int64)]
-            for start in range(0, len(pool), step):
-                sets = pool.parts["pattern"].take(slice(start, start + step))
-                if not chosen.would_take_any(covers := rows.covers(sets)):
-                    continue
-                useful = np.flatnonzero(self.counter.have_no_idle_item(sets, self.aim.target))
-                taken.append(start + useful[chosen.take(covers[useful])])
-                if chosen.is_full:
-                    break
-            if chosen.is_full or len(pool) < size or self.run.stopped_by:
-                return replace(pool.take(np.concatenate(taken)), origin=self.empty.origin)
-            size *= _POOL_GROWTH
+            return self.asking(asked, rule=self.aim.rule or USEFUL).collect()
+
+        found = most_diverse(
+            best,
+            lambda batch: rows.covers(batch.parts["pattern"]),
+            lambda batch: self.counter.have_no_idle_item(batch.parts["pattern"], target),
+            rows.every_row,
+            rows.outcomes(target),
+            question.top,
+            self.counter.alpha < 1,
+            self.run,
+        )
+        return replace(found, origin=self.empty.origin)
 
     def baskets(self, *, of_target: bool) -> Baskets:
         """Return the rows of the class, or the others, with only the allowed items for a table."""

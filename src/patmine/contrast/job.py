@@ -19,7 +19,7 @@ from patmine.contrast.items import Items
 from patmine.contrast.query import HEURISTICS, ContrastQuery
 from patmine.contrast.result import Contrasts, EquivalenceClasses
 from patmine.core.arrays import Array
-from patmine.core.errors import counted, listed
+from patmine.core.errors import listed
 from patmine.core.options import least_count
 from patmine.core.ragged import Ragged
 from patmine.core.run import Run
@@ -32,12 +32,10 @@ from patmine.measures.parser import parse
 from patmine.patterns.base import MOST_SORTED
 from patmine.patterns.origin import Origin
 from patmine.query.question import Question
-from patmine.query.significance import Correction
+from patmine.query.significance import UNFINISHED, Correction
 
-_UNCOUNTED = 1e290  # a `Correction` stops counting a little above
 _CLOSING_SHARE = 0.5
 _ITEMS_CLOSED_AT_ONCE = 1 << 13
-_UNFINISHED = "The {} correction was cut short, so the adjusted p-values are Bonferroni's."
 
 
 @dataclass(frozen=True, eq=False)
@@ -76,7 +74,7 @@ class ContrastJob:
         if self.query.correction != "bonferroni":
             counter = replace(hunts[0].counter, correction=self._correction(hunts))
             if self.run.stopped_by:  # a part of the tests, or of the shuffles, promises nothing
-                remarks.append(_UNFINISHED.format(self.query.correction))
+                remarks.append(UNFINISHED.format(self.query.correction))
             else:
                 hunts = [self._with(hunt, counter) for hunt in hunts]
         parts = [self._answer(hunt) for hunt in hunts]
@@ -97,7 +95,8 @@ class ContrastJob:
             n_tests=counter.correction.n_tests,
         )
         if len(found):
-            origin.remarks.append(self._testing_remark(counter.correction))
+            alpha = self.query.alpha if self.query.is_corrected else None
+            origin.remarks.append(counter.correction.in_words(alpha))
             names = self.items.groups.names
             bare = [names[t] for t, part in zip(self.targets, parts, strict=True) if not len(part)]
             if bare and not self.run.stopped_by:
@@ -232,29 +231,11 @@ class ContrastJob:
             )
         return most
 
-    def _testing_remark(self, correction: Correction) -> str:
-        n_tests = correction.n_tests
-        tests = counted(round(n_tests), "test") if n_tests < 1e12 else f"{n_tests:.1e} tests"
-        tests = "more tests than can be counted" if n_tests > _UNCOUNTED else tests
-        if correction.least_by_chance is not None:
-            tests += f", by {counted(len(correction.least_by_chance), 'shuffle')} of the target"
-        if not self.query.is_corrected:
-            return f"The adjusted p-values allow for {tests}."
-        return f"Each is significant at {self.query.alpha:g}, allowing for {tests}."
-
     def _why_empty(self) -> str:
         if not self.items.allowed.any():
             return "needs items or conditions, and the data and the limits leave none"
         texts = [self._predicate(self.targets[0]), self.question.keywords.get("where")]
-        needs = [repr(text) for text in texts if text]
-        if self.query.alpha is not None:
-            needs.append(f"significance at {self.query.alpha:g}")
-        needs += ["conditions that each set the target apart"] * (
-            self.query.diverse and not self.query.alpha
-        )
-        hint = "; `alpha=None` shows the best, flukes or not" * self.query.is_corrected
-        needed = " and ".join(needs) or "a row of the class"
-        return f"needs {needed}, and no pattern within the limits has that{hint}"
+        return self.query.why_empty(texts, "a row of the class")
 
 
 def _context(data: Any, vocabulary: Vocabulary) -> Baskets:

@@ -22,8 +22,8 @@ from patmine.core.errors import OptionError
 from patmine.core.options import least_count, takes_keywords_of, whole_number
 from patmine.core.run import Run
 from patmine.data.baskets import Baskets
-from patmine.itemsets.query import Items as Names
 from patmine.patterns.origin import Origin
+from patmine.query.items import Items as Names
 from patmine.query.question import Preference, Question
 
 _DEFAULT_TOP = 10
@@ -226,11 +226,9 @@ def plan_contrasts(
     if kind == "auto":
         kind = cast(KindName, first_kind("contrasts", algorithm) or "subgroup")
     chooses = skyline is not None or prefer is not None
-    if chooses and diverse is True:
-        raise OptionError("`diverse=True` follows one ranking, so it takes `by=` and `top=` alone.")
-    query = ContrastQuery.parse(kind, algorithm, alpha, correction, not chooses and diverse, own)
-    if with_ties and query.diverse:
-        raise OptionError("`with_ties=True` is for the plain top. Add `diverse=False`.")
+    diverse = ContrastQuery.diversity(diverse, chooses)
+    query = ContrastQuery.parse(kind, algorithm, alpha, correction, diverse, own)
+    query.check_ties(with_ties)
     search = algorithm_for("contrasts", algorithm, kind)
     run = Run(threads, time_limit, max_memory, progress, _ADVICE)
     if numeric is None and positive is not None and str(positive).lower() not in DIRECTIONS:

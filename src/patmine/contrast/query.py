@@ -3,13 +3,14 @@
 from __future__ import annotations
 
 import math
+from collections.abc import Mapping
 from dataclasses import dataclass
 from numbers import Real
-from typing import Any
+from typing import Any, ClassVar, Self
 
 from patmine.contrast.kinds import KINDS, REQUIRED, Kind
 from patmine.core.errors import OptionError, listed, quoted
-from patmine.core.options import choice, fraction, several, whole_number
+from patmine.core.options import choice, fraction, not_negative, several, whole_number
 from patmine.data.fuzzy import CONJUNCTIONS, MOST_LABELS
 
 CORRECTIONS = ("bonferroni", "tarone", "westfall-young")
@@ -30,7 +31,7 @@ LEARNERS: dict[str, dict[str, Any]] = {
 }
 HEURISTICS = {"beam": {"beam_width": 100}, "mcts": {"iterations": 10_000}} | LEARNERS
 _LEAST_WHOLE = {"max_other_count": 0, "labels": 2, "population": 4} | dict.fromkeys(
-    ["beam_width", "iterations", "permutations", "trees", "generations", "partitions"], 1
+    ["beam_width", "iterations", "permutations", "trees", "generations", "partitions", "per_sequence"], 1
 )
 _PERMUTATIONS = 199
 
@@ -44,6 +45,9 @@ class ContrastQuery:
     parameters
         Those of the kind, the algorithm and the correction, with their defaults filled in.
     """
+
+    kinds: ClassVar[Mapping[str, Any]] = KINDS
+    heuristics: ClassVar[Mapping[str, Mapping[str, Any]]] = HEURISTICS
 
     kind_name: str
     algorithm: str
@@ -61,10 +65,10 @@ class ContrastQuery:
         correction: str,
         diverse: Any,
         given: dict[str, Any],
-    ) -> ContrastQuery:
+    ) -> Self:
         """Check the keywords. `given` holds those that only some kinds and algorithms take."""
         kind, correction = (
-            choice("kind", kind, KINDS),
+            choice("kind", kind, cls.kinds),
             choice("correction", correction, CORRECTIONS),
         )
         if alpha == "auto":
@@ -79,11 +83,15 @@ class ContrastQuery:
             )
         if diverse not in ("auto", True, False, None):
             raise OptionError(f"`diverse=` is True or False, not {quoted(diverse)}.")
-        defaults = {"min_growth": None} | KINDS[kind].parameters | HEURISTICS.get(algorithm, {})
+        defaults = (
+            {"min_growth": None}
+            | cls.kinds[kind].parameters
+            | dict(cls.heuristics.get(algorithm, {}))
+        )
         defaults |= {"permutations": _PERMUTATIONS} if correction == "westfall-young" else {}
         given = {name: value for name, value in given.items() if value is not None}
         for name in sorted(given.keys() - defaults.keys()):
-            raise OptionError(f"`{name}=` belongs to {_owners(name)}.")
+            raise OptionError(f"`{name}=` belongs to {cls._owners(name)}.")
         parameters = {
             name: value for name, value in (defaults | given).items() if value is not None
         }
@@ -99,7 +107,8 @@ class ContrastQuery:
     @property
     def kind(self) -> Kind:
         """The row of the table of kinds."""
-        return KINDS[self.kind_name]
+        kind: Kind = self.kinds[self.kind_name]
+        return kind
 
     @property
     def is_corrected(self) -> bool:
@@ -124,14 +133,38 @@ class ContrastQuery:
         text = " and ".join(clauses).format(share=repr(share), **numbers)
         return text.replace("growth_rate", "fuzzy_growth_rate") if self.sums_degrees else text
 
+    @staticmethod
+    def diversity(diverse: Any, chooses: bool) -> Any:
+        """Settle `diverse` beside a skyline or a preference, if the query `chooses` by one."""
+        if chooses and diverse is True:
+            raise OptionError(
+                "`diverse=True` follows one ranking, so it takes `by=` and `top=` alone."
+            )
+        return not chooses and diverse
 
-def _owners(name: str) -> str:
-    if kinds := [kind for kind, row in KINDS.items() if name in row.parameters]:
-        return f"the {'kinds' if kinds[1:] else 'kind'} {listed(kinds)}"
-    algorithms = [own for own, taken in HEURISTICS.items() if name in taken]
-    if algorithms[1:]:
-        return f"the algorithms {listed(algorithms)}"
-    return f'`algorithm="{algorithms[0]}"`' if algorithms else '`correction="westfall-young"`'
+    def check_ties(self, with_ties: bool) -> None:
+        """Refuse ties in a diverse answer."""
+        if with_ties and self.diverse:
+            raise OptionError("`with_ties=True` is for the plain top. Add `diverse=False`.")
+
+    def why_empty(self, conditions: list[str | None], at_least: str) -> str:
+        """Explain that no pattern meets some conditions, this query, or else `at_least`."""
+        needs = [repr(text) for text in conditions if text]
+        if self.alpha is not None:
+            needs.append(f"significance at {self.alpha:g}")
+        needs += ["conditions that each set the target apart"] * (self.diverse and not self.alpha)
+        hint = "; `alpha=None` shows the best, flukes or not" * self.is_corrected
+        needed = " and ".join(needs) or at_least
+        return f"needs {needed}, and no pattern within the limits has that{hint}"
+
+    @classmethod
+    def _owners(cls, name: str) -> str:
+        if kinds := [kind for kind, row in cls.kinds.items() if name in row.parameters]:
+            return f"the {'kinds' if kinds[1:] else 'kind'} {listed(kinds)}"
+        algorithms = [own for own, taken in cls.heuristics.items() if name in taken]
+        if algorithms[1:]:
+            return f"the algorithms {listed(algorithms)}"
+        return f'`algorithm="{algorithms[0]}"`' if algorithms else '`correction="westfall-young"`'
 
 
 def _checked(name: str, value: Any, kind: str) -> Any:
@@ -147,11 +180,14 @@ def _checked(name: str, value: Any, kind: str) -> Any:
         raise OptionError(f"`labels=` is at most {MOST_LABELS}, not {value}.")
     if name in _LEAST_WHOLE:
         return whole_number(name, value, _LEAST_WHOLE[name])
-    if name in ("min_difference", "max_other_support"):
-        if fraction(name, value, allow_zero=name != "min_difference") == 1 and "other" in name:
+    if name == "max_deviation":
+        return not_negative(name, value)
+    if name in ("min_difference", "min_score", "max_other_support"):
+        if fraction(name, value, allow_zero="other" in name) == 1 and "other" in name:
             raise OptionError(f"`{name}=` must be below 1, where it would keep every pattern.")
         return float(value)
     least = {"min_growth": int(kind != "balanced"), "min_utility": -math.inf}.get(name, 0)
+    least = 1 if name == "min_conditional_growth" else least
     if name == "exponent" and kind == "balanced":
         least = -math.inf
     if isinstance(value, bool) or not (isinstance(value, Real) and float(value) > least):

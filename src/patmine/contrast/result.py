@@ -11,10 +11,10 @@ from typing import Any, ClassVar, Self
 import numpy as np
 import polars as pl
 
-from patmine.contrast import wording
 from patmine.contrast.engine.rows import Rows
 from patmine.contrast.facts import CLASS_FACTS, MEAN_FACTS, Counter
-from patmine.contrast.groups import PERIODS, Groups, check_has_rows, read_groups
+from patmine.contrast.findings import Findings
+from patmine.contrast.groups import Groups, check_has_rows, read_groups
 from patmine.contrast.negation import NEGATED_KIND, with_negations
 from patmine.core.arrays import Array
 from patmine.core.errors import OptionError, counted, quoted
@@ -34,7 +34,7 @@ _BY_SITE = "Each pattern is listed for every site, which is a value of {}."
 
 
 @dataclass(frozen=True, eq=False, repr=False)
-class Contrasts(BasketPatterns):
+class Contrasts(Findings, BasketPatterns):
     """Patterns that set a `class` apart, with their counts, rates and p-values.
 
     The patterns of each class stand together, the best first.
@@ -44,39 +44,7 @@ class Contrasts(BasketPatterns):
 
     name: ClassVar[str] = "contrasts"
     part_names: ClassVar[tuple[str, ...]] = ("pattern",)
-    count_names: ClassVar[tuple[str, ...]] = (
-        "count",
-        "count_target",
-        "count_other",
-        "rows_target",
-        "rows_other",
-    )
     fact_names: ClassVar[frozenset[str]] = CLASS_FACTS
-    ranking: ClassVar[tuple[str, ...]] = ("wracc",)
-    _unremarkable: ClassVar[dict[str, Any]] = {
-        "min_size": 1,
-        "min_count": 1,
-        "correction": "bonferroni",
-    }
-
-    @classmethod
-    def columns(cls, ranked: list[str]) -> tuple[str, ...]:
-        """Name the measures to show, around those that rank."""
-        rates = ["confidence", "confidence_low", "confidence_high", "base_rate"]
-        first = ["count", "count_target", "count_other", *ranked, "growth_rate"]
-        return tuple(dict.fromkeys([*first, "p_value", "p_adjusted", *rates]))
-
-    @property
-    def n_tests(self) -> float | None:
-        """The number of tests that `p_adjusted` allows for."""
-        return self.origin.n_tests
-
-    def findings(self) -> list[str]:
-        """Say each pattern in a sentence, to paste into a report."""
-        return [
-            wording.finding(row, self._subject(row), self._row_noun, self.origin.evaluated)
-            for row in self._described(self)
-        ]
 
     def evaluate(
         self, data: Any, after: Any = None, *, target: Any = None, by: str | None = None
@@ -131,21 +99,6 @@ class Contrasts(BasketPatterns):
         by_pattern = np.arange(len(self) * len(sites)).reshape(len(sites), -1).T.ravel()
         return self.concatenate(parts).take(by_pattern)
 
-    def head(self, count: int = 20) -> Self:
-        """Return the patterns that are shown: so many of each class."""
-        parts = [BasketPatterns.head(part, count) for part in self._by_class()] or [self]
-        found = self.concatenate(parts)
-        return replace(
-            found,
-            origin=replace(self.origin, selected=self.origin.selected or len(found) < len(self)),
-        )
-
-    def fact(self, fact: Fact, rows: slice) -> Any:
-        """Return a fact that is held, for some of the patterns."""
-        if fact.name == "rows":  # each site has its own
-            return self.counts["rows_target"][rows] + self.counts["rows_other"][rows]
-        return super().fact(fact, rows)
-
     def _table_reader(self, target: Any, site: str | None) -> Callable[[Any], Table]:
         """Return a reader that treats the target and the site as it does the patterns' columns."""
         more = [Condition(name, "is missing") for name in (target, site) if isinstance(name, str)]
@@ -156,34 +109,6 @@ class Contrasts(BasketPatterns):
         return partial(
             read_like, vocabulary=Vocabulary.of_conditions(items, self.vocabulary.habits)
         )
-
-    def _by_class(self) -> Iterator[Self]:
-        for code in np.unique(self.counts["class"]):
-            yield self.take(np.flatnonzero(self.counts["class"] == code))
-
-    def _tables(self, count: int) -> list[tuple[str, pl.DataFrame, int]]:
-        tables = []
-        for part in self._by_class():
-            rows = self._described(
-                BasketPatterns.head(part, count) if count else part.take(slice(1))
-            )
-            standard = self.columns([])
-            extra = [name for name in self.measures if name not in standard]
-            frame = pl.DataFrame([wording.table_row(row, extra) for row in rows]).head(count)
-            title = wording.title(rows[0], self._subject(rows[0]), self._row_noun)
-            tables.append((title, frame, len(part)))
-        return tables
-
-    def _described(self, patterns: Self) -> list[dict[str, Any]]:
-        rows = patterns.with_measures(*self.count_names).to_text().to_dicts()
-        is_change = self.origin.labels["class"] == PERIODS
-        return [
-            row | {"class": name, "is_change": is_change}
-            for row, name in zip(rows, patterns.labels()["class"], strict=True)
-        ]
-
-    def _subject(self, row: dict[str, Any]) -> str:
-        return wording.subject(self.query.get("target"), row)
 
     @property
     def _noun(self) -> str:

@@ -24,6 +24,11 @@ class SameAnswer(NamedTuple):
     result: str
     paper: str
     kind: str
+    more: str = ""  # the other keywords that it takes
+
+
+def _of_sequences(name: str, paper: str, function: str, *kinds: str) -> Algorithm:
+    return Algorithm(name, "sequences", paper, f"patmine.sequences.{function}", kinds)
 
 
 def _classic(name: str, paper: str, function: str, *kinds: str) -> Algorithm:
@@ -52,6 +57,11 @@ RESULTS = {
     "contrasts": "patmine.contrast.result:Contrasts",
     "mean-contrasts": "patmine.contrast.result:MeanContrasts",
     "fuzzy-contrasts": "patmine.contrast.fuzzy.result:FuzzyContrasts",
+    "sequences": "patmine.sequences.result:SequentialPatterns",
+    "sequence-contrasts": "patmine.sequences.contrast.result:SequenceContrasts",
+    "sequence-rules": "patmine.sequences.rules:SequenceRules",
+    "episodes": "patmine.sequences.episodes:Episodes",
+    "periodic-itemsets": "patmine.sequences.episodes:PeriodicItemsets",
     "contrast-classes": "patmine.contrast.result:EquivalenceClasses",
     "code-table": "patmine.summaries.code_table:CodeTable",
     "tiles": "patmine.summaries.tiles:Tiles",
@@ -182,9 +192,36 @@ ALGORITHMS = (
     _summary("teams", "Knobbe and Ho 2006", "selection:select_patterns", "selection"),
     _summary("two-step", "Boley et al. 2011", "sampling:sample_itemsets", "sample"),
     _summary("learned-ranking", "after Dzyuba et al. 2014", "ranking:LearnedRanking", "ranking"),
+    _of_sequences("auto", "after PrefixSpan and BIDE (Wang and Han 2004)", "engine.search:tuned"),
+    _of_sequences("gsp", "Srikant and Agrawal 1996", "classic.gsp:gsp", "frequent"),
+    _of_sequences("spade", "Zaki 2001", "classic.spade:spade", "frequent"),
+    _of_sequences("prefixspan", "Pei et al. 2001", "classic.prefixspan:prefixspan", "frequent"),
+    _of_sequences("clospan", "Yan, Han and Afshar 2003", "classic.prefixspan:clospan", "closed"),
+    _of_sequences("seqscout", "Mathonat et al. 2021", "contrast.anytime:seqscout", "subgroup"),
+    _of_sequences(
+        "mcts-extent", "Mathonat et al. 2021", "contrast.anytime:mcts_extent", "subgroup"
+    ),
+    _of_sequences("gepdsp", "Gao et al. 2016", "contrast.anytime:gepdsp", "distinguishing"),
 )
 
+_NON_OVERLAPPING = 'counting="non-overlapping"'
 SAME_ANSWERS = (
+    SameAnswer("ecsp", "sequences", "Zheng et al. 2016", "emerging"),
+    SameAnswer("consgapminer", "sequences", "Ji, Bailey and Dong 2007", "minimal-distinguishing"),
+    SameAnswer("kdsp-miner", "sequences", "Yang et al. 2015", "distinguishing"),
+    SameAnswer("topes", "sequences", "Zaïane, Yacef and Kay 2007", "top-emerging"),
+    SameAnswer("scp-miner", "sequences", "Wu et al. 2021", "distinguishing", _NON_OVERLAPPING),
+    SameAnswer(
+        "gd-dspminer",
+        "sequences",
+        "Wang et al. 2014",
+        "minimal-distinguishing",
+        'counting="all-occurrences"',
+    ),
+    SameAnswer("sld-tree", "sequences", "Li, Chen and Wu 2019", "location"),
+    SameAnswer("tdcsp-tree", "sequences", "Li, Chen and Wu 2019", "time-distribution"),
+    SameAnswer("cdspm", "sequences", "He et al. 2019", "conditional"),
+    SameAnswer("dtep-miner", "sequences", "Duan et al. 2017", "distinguishing", "delays="),
     SameAnswer("lp-tree", "itemsets", "Pyun, Yun and Ryu 2014", "frequent"),
     SameAnswer("n-list", "itemsets", "Deng, Wang and Jiang 2012", "frequent"),
     SameAnswer("close-by-one", "itemsets", "Kuznetsov 1993", "closed"),
@@ -207,8 +244,9 @@ def algorithm_for(result: str, name: str, kind: str | None = None) -> Any:
     """Return the implementation of one of the algorithms that give `result`, of some `kind`."""
     for same in SAME_ANSWERS:
         if (same.result, same.name) == (result, name):
+            more = f" with `{same.more}`" * bool(same.more)
             raise OptionError(
-                f'patmine does not run {name!r}. `kind="{same.kind}"` gives the same answer.'
+                f'patmine does not run {name!r}. `kind="{same.kind}"`{more} gives the same answer.'
             )
     known = {row.name: row for row in ALGORITHMS if row.result == result}
     row = known[choice("algorithm", name, known)]

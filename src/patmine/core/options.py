@@ -142,6 +142,20 @@ only
     The items that a pattern may hold, besides those it must.
 exclude
     Items that no pattern holds.
+min_gap
+    The fewest events that are skipped between two events of a pattern.
+max_gap
+    The most events that are skipped between two events of a pattern. With 0, they are adjacent.
+min_delay
+    The least time between two events of a pattern.
+max_delay
+    The most time between two events of a pattern, such as "10m".
+window
+    The most time from a pattern's first event to its last. With no times, a number of positions.
+starts_with
+    Items of which the first event holds one.
+ends_with
+    Items of which the last event holds one.
 taxonomy
     The groups above the items: a table with a column for each level, or with a "parent" column.
 levels

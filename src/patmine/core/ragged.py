@@ -44,6 +44,15 @@ class Ragged:
         return cls.from_lengths(np.bincount(rows, minlength=height), values[order])
 
     @classmethod
+    def from_spans(cls, starts: Int64s, stops: Int64s, values: Array) -> Ragged:
+        """Copy ``values[start:stop]`` into a row, for each start and stop."""
+        lengths = stops - starts
+        taken = cls.from_lengths(lengths, np.empty(lengths.sum(), values.dtype))
+        source = np.require(values, None, ("C", "W")).view(np.uint8)
+        _gather(source, int64s(starts), taken.offsets, values.itemsize, taken.values.view(np.uint8))
+        return taken
+
+    @classmethod
     def from_series(cls, lists: pl.Series) -> Ragged:
         """Convert a Polars column of lists of numbers, with no nulls."""
         values = lists.explode(empty_as_null=False).to_numpy()
@@ -97,12 +106,7 @@ class Ragged:
     def take(self, rows: Array | slice) -> Ragged:
         """Select rows by position, or by a slice with no step, which shares the values."""
         if not isinstance(rows, slice):
-            starts, size = self.offsets[:-1][rows], self.values.itemsize
-            lengths = self.offsets[1:][rows] - starts
-            taken = Ragged.from_lengths(lengths, np.empty(lengths.sum(), self.values.dtype))
-            source = np.require(self.values, None, ("C", "W")).view(np.uint8)
-            _gather(source, starts, taken.offsets, size, taken.values.view(np.uint8))
-            return taken
+            return Ragged.from_spans(self.offsets[:-1][rows], self.offsets[1:][rows], self.values)
         start, stop, _ = rows.indices(len(self))
         offsets = self.offsets[start : max(start, stop) + 1]
         return Ragged(offsets - offsets[0], self.values[offsets[0] : offsets[-1]])

@@ -52,7 +52,7 @@ def cell_texts(names: pl.Series) -> pl.Series:
 def text_table(frame: pl.DataFrame, width: int, wrapped: int | None = None) -> str:
     """Align a frame in columns. To fit `width`, wrap all that hold text.
 
-    If the first few are `wrapped`, only they are, and only after a comma.
+    If the first few are `wrapped`, only they are, and only after a comma or an arrow.
     """
     from rich import box
     from rich.cells import cell_len
@@ -68,7 +68,7 @@ def text_table(frame: pl.DataFrame, width: int, wrapped: int | None = None) -> s
             table.add_column(name, overflow="fold")
     rows = [[_cell(value) for value in row] for row in frame.iter_rows()]
     for row in rows if wrapped else ():
-        row[:wrapped] = (re.sub("(?<!,) ", _GLUE, cell) for cell in row[:wrapped])
+        row[:wrapped] = (re.sub("(?<![,→]) ", _GLUE, cell) for cell in row[:wrapped])
     # A narrow terminal wraps whole lines; cutting numbers short would be worse.
     least = 0
     for name, column, *cells in zip(frame.columns, table.columns, *rows, strict=True):

@@ -51,6 +51,7 @@ class Baskets:
     utilities: Decimals | None = None
     weights: Decimals | None = None
     classes: pl.Series | None = None
+    noun: str = "basket"  # for messages
 
     def __len__(self) -> int:
         return len(self.rows)
@@ -170,7 +171,7 @@ class Baskets:
         for item, code in zip(given, codes, strict=True):
             if code == UNKNOWN or not self.item_counts[code]:
                 raise OptionError(
-                    f"`{option}=` names {quoted(item)}, which is in no basket. "
+                    f"`{option}=` names {quoted(item)}, which is in no {self.noun}. "
                     f"{near_matches(item, self.items)}"
                 )
         return np.unique(codes)

@@ -40,6 +40,7 @@ class Profile:
     top_items: pl.DataFrame
     thresholds: pl.DataFrame
     notes: tuple[str, ...]
+    noun: str = "basket"
 
     @classmethod
     def of(cls, lengths: Array, names: pl.Series, counts: Array, notes: tuple[str, ...]) -> Profile:
@@ -66,9 +67,9 @@ class Profile:
         return "\n".join(
             [
                 *self.notes,
-                f"{counted(self.rows, 'basket')}, {counted(self.items, 'item')}, "
+                f"{counted(self.rows, self.noun)}, {counted(self.items, 'item')}, "
                 f"density {self.density:.2%}",
-                f"Items in a basket: {lengths}",
+                f"Items in a {self.noun}: {lengths}",
                 "\nCommonest items",
                 text_table(top_items, width),
                 "\nThresholds worth trying, from the top",

@@ -1,7 +1,8 @@
-"""Generated baskets, for examples, tests and benchmarks."""
+"""Generated data, for examples, tests and benchmarks."""
 
 from patmine.datasets.grocery import groceries
 from patmine.datasets.quest import agrawal_srikant
+from patmine.datasets.shop import clicks
 from patmine.datasets.subscribers import customers
 
-__all__ = ["agrawal_srikant", "customers", "groceries"]
+__all__ = ["agrawal_srikant", "clicks", "customers", "groceries"]

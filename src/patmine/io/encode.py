@@ -116,7 +116,7 @@ def as_integers_if_all(texts: pl.Series) -> pl.Series:
     return numbers if numbers.null_count() == texts.null_count() else texts
 
 
-def encode(raw: RawBaskets, reading: Reading) -> Baskets:
+def encode(raw: RawBaskets, reading: Reading, noun: str = "basket") -> Baskets:
     """Trim and merge the names, sort each basket, and drop its blanks and repeats.
 
     The values of `raw` are overwritten, since a copy would be the largest thing in memory.
@@ -143,12 +143,13 @@ def encode(raw: RawBaskets, reading: Reading) -> Baskets:
     rows, counts, repeats = _tidied(raw.rows, codes, len(vocabulary))
     if repeats:
         verb = "Added up" if has_utilities else "Ignored"
-        reading.notes.append(f"{verb} {counted(repeats, 'repeat of an item in a basket')}.")
-    if empty := int(np.count_nonzero(rows.lengths == 0)):
+        place = "a basket" if noun == "basket" else f"one {noun}"
+        reading.notes.append(f"{verb} {counted(repeats, f'repeat of an item in {place}')}.")
+    if noun == "basket" and (empty := int(np.count_nonzero(rows.lengths == 0))):
         reading.notes.append(f"Kept {counted(empty, 'empty basket')}.")
     notes = tuple(reading.notes)
     vocabulary = replace(vocabulary, habits=Habits(ignore_case=bool(reading.ignore_case)))
-    baskets = Baskets(rows, vocabulary, counts, raw.keys, notes)
+    baskets = Baskets(rows, vocabulary, counts, raw.keys, notes, noun=noun)
     if cells is None:
         return baskets
     amounts = np.ones(len(cells)) if raw.amounts is None else raw.amounts

@@ -47,16 +47,23 @@ def with_basket_columns(raw: RawBaskets, table: Columns, reading: Reading) -> Ra
         rows = np.flatnonzero(owners >= 0)
         values = _values(role, column.gather(rows), row_numbers[rows], table.is_text, reading)
         frame = pl.DataFrame({"basket": owners[rows], "row": row_numbers[rows], "value": values})
-        distinct = frame.drop_nulls().unique(["basket", "value"], keep="first", maintain_order=True)
-        for _, row, value in distinct.filter(~pl.col("basket").is_first_distinct()).head(1).rows():
-            raise InputError(
-                f"Column {quoted(column.name)} has {quoted(value)} in row {row:,}, unlike an "
-                f"earlier line of the same basket. `{role}=` takes one value for each basket."
-            )
+        distinct = one_value_each(frame, column.name, role, "basket")
         for _, row, _ in frame.join(distinct, "basket", "anti").sort("row").head(1).rows():
             raise InputError(f"Column {quoted(column.name)} has a missing value in row {row:,}.")
         found[role] = distinct.sort("basket")["value"]
     return replace(raw, of_baskets=found)
+
+
+def one_value_each(lines: pl.DataFrame, column: str, role: str, noun: str) -> pl.DataFrame:
+    """Of lines with an owner, a row number and a value, keep each owner's first. All must agree."""
+    owner, _, value = lines.columns
+    distinct = lines.drop_nulls().unique([owner, value], keep="first", maintain_order=True)
+    for _, row, other in distinct.filter(~pl.col(owner).is_first_distinct()).head(1).rows():
+        raise InputError(
+            f"Column {quoted(column)} has {quoted(other)} in row {row:,}, unlike an earlier line "
+            f"of the same {noun}. `{role}=` takes one value for each {noun}."
+        )
+    return distinct
 
 
 def with_weights_and_classes(
@@ -64,7 +71,7 @@ def with_weights_and_classes(
 ) -> Baskets:
     """Add a ``"weight"`` or a ``"target"`` for each basket: in their order, or by their ids."""
     for role, values in given.items():
-        values = _in_order_of(baskets, values)
+        values = in_order_of(baskets, values)
         column = values if isinstance(values, pl.Series) else column_of(role, list(values))
         if len(column) != len(baskets):
             given_count = counted(len(column), "value")
@@ -83,7 +90,7 @@ def with_weights_and_classes(
     return baskets
 
 
-def _in_order_of(baskets: Baskets, values: Any) -> Any:
+def in_order_of(baskets: Any, values: Any) -> Any:
     """Look up the baskets' ids in a mapping, or in a pandas series that has them as its index."""
     if not hasattr(values, "keys"):
         return values
@@ -114,6 +121,11 @@ def _values(
 ) -> pl.Series:
     if role == "weight":
         return pl.Series(numbers_of(column, row_numbers, reading), nan_to_null=True)
+    return classes_of(column, is_text, reading)
+
+
+def classes_of(column: pl.Series, is_text: bool, reading: Reading) -> pl.Series:
+    """Return a column of classes as integers or as clean text."""
     classes = plain_values(column)
     if classes.dtype == pl.String:
         classes = trimmed(classes).str.normalize("NFC")

@@ -11,7 +11,7 @@ from patmine.core.ragged import Ragged
 from patmine.io.encode import RawBaskets, as_integers_if_all, trimmed
 from patmine.io.reading import Reading
 
-_NO_KEY = ["NA", "N/A", "#N/A", "NULL", "null", "NaN", "nan", "None", "\\N"]
+NO_KEY = ["NA", "N/A", "#N/A", "NULL", "null", "NaN", "nan", "None", "\\N"]
 
 
 def key_frame(columns: Sequence[pl.Series], is_text: bool) -> pl.DataFrame:
@@ -23,7 +23,7 @@ def key_frame(columns: Sequence[pl.Series], is_text: bool) -> pl.DataFrame:
         column = trimmed(column)
         # Among words, NA may be a region. Among numbers, it is how R writes a blank.
         if is_text and column.head(100).str.contains(r"\d").any():
-            return column.set(column.is_in(_NO_KEY).fill_null(False), None)
+            return column.set(column.is_in(NO_KEY).fill_null(False), None)
         return column
 
     return pl.DataFrame(

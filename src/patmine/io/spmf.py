@@ -21,6 +21,10 @@ _UTILITY = rf"^[^:]+{_AMOUNTS}$"
 _LIKE_UTILITY = re.compile(rf"([^:]+){_AMOUNTS}(?::[\d\s]*)?")
 
 
+class HoldsSequences(InputError):
+    """A file of sequences, where baskets were expected."""
+
+
 def read_spmf(text: str, reading: Reading) -> RawBaskets:
     """Read the lines, with the names that ``@ITEM=1=tea`` lines give."""
     reading.expect_no_columns("text with spaces between its items")
@@ -57,7 +61,9 @@ def read_spmf(text: str, reading: Reading) -> RawBaskets:
     reading.set_aside(comments, "comment")
     tokens = raw.names
     if "-2" in tokens and "-1" in tokens:
-        raise InputError("The lines hold -1 and -2, so this is SPMF's format for sequences.")
+        raise HoldsSequences(
+            "The lines hold -1 and -2, as SPMF's format for sequences does. Use `mine_sequences`."
+        )
     if "#SUP:" in tokens:
         raise InputError("The lines hold '#SUP:', so these are mined patterns, not baskets.")
     if not (reading.layout or has_utilities) and reading.skip_rows is None:

@@ -48,7 +48,8 @@ class Sources:
         else:
             code, items = self.vocabulary.codes_of(name)[0], self.vocabulary.names
         if code == UNKNOWN:
-            raise OptionError(f"{quoted(item)} is in no basket. {near_matches(item, items)}")
+            noun = "basket" if self.data is None else self.data.noun
+            raise OptionError(f"{quoted(item)} is in no {noun}. {near_matches(item, items)}")
         return int(code)
 
     def column(self, fact: Fact, needed: Array) -> tuple[str, Attribute]:

@@ -18,12 +18,13 @@ from patmine.itemsets.filtered import FilteredJob, SourcedJob, job_for
 from patmine.itemsets.guided import GuidedJob
 from patmine.itemsets.job import ItemsetJob
 from patmine.itemsets.kinds.version_space import version_space
-from patmine.itemsets.query import Items, ItemsetQuery
+from patmine.itemsets.query import ItemsetQuery
 from patmine.itemsets.result import Itemsets
 from patmine.itemsets.settings import BELOW_THRESHOLD, LOCAL_KINDS, RARE_KINDS, Kind
 from patmine.measures.expression import Fact
 from patmine.measures.parser import parse
 from patmine.patterns.stream import PatternStream, finished
+from patmine.query.items import Items
 from patmine.query.question import Preference, Question
 
 _DEFAULT_TOP = 100

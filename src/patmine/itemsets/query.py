@@ -2,16 +2,15 @@
 
 from __future__ import annotations
 
-from collections.abc import Iterable
 from dataclasses import dataclass, replace
 from functools import cached_property
-from typing import Any, TypeAlias, get_args
+from typing import Any, get_args
 
 import numpy as np
 import polars as pl
 
 from patmine.core.arrays import Array
-from patmine.core.errors import OptionError, counted, listed
+from patmine.core.errors import counted
 from patmine.core.options import choice, least_count, whole_number
 from patmine.core.ragged import Ragged
 from patmine.data.attributes import Attribute
@@ -20,8 +19,7 @@ from patmine.io.attributes import Attributes
 from patmine.itemsets.facts import ITEMSET_FACTS, Sources
 from patmine.itemsets.settings import BELOW_THRESHOLD, RARE_KINDS, Kind, checked_settings
 from patmine.measures.parser import parse
-
-Items: TypeAlias = str | int | Iterable[str | int]
+from patmine.query.items import ItemLimits, Items
 
 
 @dataclass(frozen=True, eq=False)
@@ -76,20 +74,9 @@ class ItemsetQuery:
             keywords["max_size"] = max_size
         keywords |= checked_settings(kind, baskets, settings)
 
-        def codes(name: str, items: Items | None) -> Array:
-            if items is None:
-                return np.empty(0, np.int64)
-            found = baskets.codes_of(items, name)
-            keywords[name] = baskets.vocabulary.names.gather(found).to_list()
-            return found
-
-        required = codes("must_contain", must_contain)
-        allowed = np.full(len(baskets.vocabulary), only is None)
-        allowed[codes("only", only)] = allowed[required] = True
-        allowed[codes("exclude", exclude)] = False
-        if len(clash := required[~allowed[required]]):
-            names = listed(baskets.vocabulary.names.gather(clash))
-            raise OptionError(f"`must_contain=` and `exclude=` both name {names}.")
+        limits = ItemLimits.parse(baskets, must_contain=must_contain, only=only, exclude=exclude)
+        required, allowed = limits.named["must_contain"], limits.allowed
+        keywords |= limits.keywords
         if kind in ("sporadic", "rare-item", "multiple-supports"):
             min_size = max(min_size, 1)
         sources = Sources(baskets.vocabulary, baskets, attributes)

@@ -25,12 +25,12 @@ from patmine.io.table import read_like
 from patmine.itemsets.deduction import check_few_rules, rules_on, tightest
 from patmine.itemsets.facts import ITEMSET_FACTS, Sources
 from patmine.itemsets.lattice import edges_of
-from patmine.itemsets.query import Items
 from patmine.itemsets.ranked import Found
 from patmine.itemsets.representation import Guarantee, Representation
 from patmine.measures.expression import Fact
 from patmine.patterns.base import MOST_SORTED, Patterns
 from patmine.patterns.origin import Origin
+from patmine.query.items import Items
 
 
 class BasketPatterns(Patterns):

@@ -130,6 +130,29 @@ MEASURES = {
             trend=Trend.RISES,
             depends_on="items",
         ),
+        Measure(
+            "events",
+            "events in a sequential pattern",
+            kind=int,
+            trend=Trend.RISES,
+            depends_on="items",
+        ),
+        Measure(
+            "median_time",
+            "the median time from its first event to its last",
+            higher_is_better=False,
+        ),
+        Measure("period", "the longest time without it", trend=Trend.RISES, higher_is_better=False),
+        Measure("location_score", "how well the place where it first occurs tells the class"),
+        Measure("location_cut", "the place that tells it best"),
+        Measure(
+            "location_deviation",
+            "the greater standard deviation of that place",
+            higher_is_better=False,
+        ),
+        Measure(
+            "is_earlier", "whether the class has it up to the cut, and the others after", kind=bool
+        ),
         _of_column("sum", "the total over its items", Trend.RISES),
         _of_column("min", "the least", Trend.FALLS),
         _of_column("max", "the greatest", Trend.RISES),

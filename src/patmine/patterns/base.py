@@ -66,6 +66,7 @@ class Patterns(ABC):
     count_names: ClassVar[tuple[str, ...]]  # the facts that every result holds
     fact_names: ClassVar[frozenset[str]]  # those, and the ones that `_compute` gives
     ranking: ClassVar[tuple[str, ...]]  # the measures that decide "best first"
+    is_flat: ClassVar[bool] = True  # else parts are not lists of items, and it has `encoded`
 
     parts: dict[str, Ragged]
     counts: dict[str, Array]
@@ -279,9 +280,16 @@ class Patterns(ABC):
 
     def to_polars(self) -> pl.DataFrame:
         """Return a row for each pattern. Text items are an `Enum`, and integers stay integers."""
-        parts = [self.vocabulary.decode(part).rename(name) for name, part in self.parts.items()]
         numbers = (pl.Series(*column) for column in self.numbers().items())
-        return pl.DataFrame([*parts, *self.labels().values(), *numbers])
+        return pl.DataFrame([*self.decoded(), *self.labels().values(), *numbers])
+
+    def decoded(self) -> list[pl.Series]:
+        """Return the columns that spell the patterns."""
+        return [self.vocabulary.decode(part).rename(name) for name, part in self.parts.items()]
+
+    def in_spmf(self, part: Ragged) -> Ragged:
+        """Return a part as the items that SPMF writes. The code after the last is its "-1"."""
+        return part
 
     def to_pandas(self) -> DataFrame:
         """Return a row for each pattern, with its items in an array."""

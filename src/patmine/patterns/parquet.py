@@ -77,8 +77,9 @@ def _checksum(description: bytes) -> bytes:
 
 
 def _table(batch: Batch) -> pa.Table:
-    vocabulary, columns = batch.vocabulary, {}
-    for name, part in batch.parts.items():
+    vocabulary = batch.vocabulary
+    columns = {} if batch.is_flat else {part.name: part.to_arrow() for part in batch.decoded()}
+    for name, part in batch.parts.items() if batch.is_flat else ():
         if vocabulary.is_text:
             words = pa.DictionaryArray.from_arrays(
                 arrow_view(part.values), vocabulary.names.to_arrow(), safe=False
@@ -165,9 +166,8 @@ def _result(stored: Any, description: dict[str, Any]) -> Any:
         return Ragged.from_lengths(lists.list.len().to_numpy(), values.astype(vocabulary.code_type))
 
     def batch(group: int) -> Any:
-        frame = pl.DataFrame(
-            stored.read_row_group(group, [*kind.part_names, *origin.labels, *facts, *earlier])
-        )
+        names = [*kind.part_names, *origin.labels, *facts, *earlier]
+        frame = pl.DataFrame(stored.read_row_group(group, names if kind.is_flat else None))
         counts = {name: frame[name].to_numpy() for name in facts}
         for name, column in counts.items():
             _require(column.dtype == facts[name])
@@ -177,7 +177,9 @@ def _result(stored: Any, description: dict[str, Any]) -> Any:
             known = pl.Series(values, strict=False)
             counts[name] = frame[name].replace_strict(known, np.arange(len(known))).to_numpy()
         return kind(
-            parts={name: codes(frame[name]) for name in kind.part_names},
+            parts={name: codes(frame[name]) for name in kind.part_names}
+            if kind.is_flat
+            else kind.encoded(frame, codes, vocabulary, origin),
             counts=counts,
             vocabulary=vocabulary,
             origin=origin,

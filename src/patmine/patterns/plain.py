@@ -47,17 +47,17 @@ def write_spmf(batches: Iterable[Batch], file: BinaryIO) -> None:
         names, is_text = batch.vocabulary.names, batch.vocabulary.is_text
         if index == 0:
             numbers = pl.int_range(1, len(names) + 1, eager=True) if is_text else names
-            speller = Speller(numbers.cast(pl.String), "", " ", "")
+            speller = Speller(numbers.cast(pl.String).append(pl.Series(["-1"])), "", " ", "")
             file.write(b"@CONVERTED_FROM_TEXT\n" * is_text)
+        parts = [*map(batch.in_spmf, batch.parts.values())]
         if is_text:
-            used = {
-                code for part in batch.parts.values() for code in pl.Series(part.values).unique()
-            }
+            used = {code for part in parts for code in pl.Series(part.values).unique()}
+            used.discard(len(names))
             for code in sorted(used - named):
                 file.write(f"@ITEM={code + 1}={printable(names[code])}\n".encode())
             named |= used
         cells: list[pl.Series | pl.Expr] = []
-        for part in batch.parts.values():
+        for part in parts:
             cells += [pl.lit("==>"), speller.spell(part)]
         for name, tag in _SPMF_TAGS.items():
             if name in batch.measures:

@@ -8,6 +8,7 @@ in the Cochran-Mantel-Haenszel test, which serves a number as well as a class.
 """
 
 import math
+from collections.abc import Callable
 from statistics import NormalDist
 from typing import NamedTuple
 
@@ -16,10 +17,49 @@ import numpy as np
 from patmine.core.arrays import Array, Int64s
 from patmine.core.bitsets import count_common, lowest_bit
 from patmine.core.kernel import inlined, kernel
+from patmine.core.run import Run
+from patmine.patterns.stream import Found
+from patmine.query.significance import IDLE_LEVEL
 
 MOST_OVERLAP = 0.5  # the Jaccard index of two covers
 LEAD_LEVEL = 1e-4  # hundreds of slices of a wide pattern are tried, and some lead by chance
 _ROUNDING = 1e-9  # of a mean, so that equal numbers show no lead
+_FIRST_POOL = 4096
+_POOL_GROWTH = 16
+_WORDS_AT_ONCE = 1 << 18
+
+
+def most_diverse(
+    best: Callable[[int], Found],
+    covers_of: Callable[[Found], Int64s],
+    have_no_idle_item: Callable[[Found], Array],
+    every_row: Int64s,
+    target: Array,
+    top: int | None,
+    is_tested: bool,
+    run: Run,
+) -> Found:
+    """Take, best first, the patterns with no idle item that add to those taken before.
+
+    A better pattern can push out two, so no bar holds while a search runs. It asks for a pool of
+    the `best` instead, and for a larger one if that is used up. `Diverse` explains the rest.
+    """
+    size = max(_FIRST_POOL, _POOL_GROWTH * (top or 0))
+    step = min(_WORDS_AT_ONCE // len(every_row) + 1, 256)
+    while True:
+        pool, taken = best(size), [np.empty(0, np.int64)]
+        chosen = Diverse(every_row, target, top or np.inf, LEAD_LEVEL if is_tested else IDLE_LEVEL)
+        for start in range(0, len(pool), step):
+            batch = pool.take(slice(start, start + step))
+            if not chosen.would_take_any(covers := covers_of(batch)):
+                continue
+            useful = np.flatnonzero(have_no_idle_item(batch))
+            taken.append(start + useful[chosen.take(covers[useful])])
+            if chosen.is_full:
+                break
+        if chosen.is_full or len(pool) < size or run.stopped_by:
+            return pool.take(np.concatenate(taken))
+        size *= _POOL_GROWTH
 
 
 class _Taken(NamedTuple):

@@ -1,15 +1,23 @@
 """Corrections for testing a whole space of patterns, so that any fluke is unlikely."""
 
-from collections.abc import Sequence
+import math
+import time
+from collections.abc import Callable, Sequence
 from typing import NamedTuple
 
 import numpy as np
 
 from patmine.core.arrays import Array
+from patmine.core.errors import counted
+from patmine.core.run import Run
+from patmine.core.tasks import Pieces
 from patmine.measures.statistics import log10_fishers
 
 IDLE_LEVEL = 0.05  # what a condition must reach within the rows that the others select
+UNFINISHED = "The {} correction was cut short, so the adjusted p-values are Bonferroni's."
 _MOST = 1e300
+_UNCOUNTED = 1e290
+_AN_INSTANT = 1e-9
 
 
 class Correction(NamedTuple):
@@ -53,6 +61,36 @@ class Correction(NamedTuple):
             return alpha * (1 + 1e-9) / self.factors.take(sizes, mode="clip") + (alpha >= 1)
         place = int(alpha * (len(self.least_by_chance) + 1) + 1e-9)
         return np.full(len(sizes), np.array([0, *self.least_by_chance, 1])[place])
+
+    def by_shuffles(
+        self,
+        least_p: Callable[[np.random.Generator, Run], float],
+        shuffles: int,
+        seed: int,
+        run: Run,
+    ) -> "Correction":
+        """Turn into Westfall and Young's, given the least p-value of all patterns in a shuffle."""
+        deadline = time.monotonic() + (run.time_limit or math.inf)
+
+        def work(shuffle: int) -> tuple[float, tuple[()]]:
+            seconds = run.time_limit and max(deadline - time.monotonic(), _AN_INSTANT)
+            own = Run(1, seconds, run.max_memory, progress=False, advice=run.advice)
+            least = least_p(np.random.default_rng([seed, shuffle]), own)
+            run.stopped_by = run.stopped_by or own.stopped_by
+            return least, ()
+
+        return self._replace(least_by_chance=np.sort([*run.results(Pieces(work, range(shuffles)))]))
+
+    def in_words(self, alpha: float | None) -> str:
+        """Say what the adjusted p-values allow for, and the level that they all reach, if any."""
+        n_tests = self.n_tests
+        tests = counted(round(n_tests), "test") if n_tests < 1e12 else f"{n_tests:.1e} tests"
+        tests = "more tests than can be counted" if n_tests > _UNCOUNTED else tests
+        if self.least_by_chance is not None:
+            tests += f", by {counted(len(self.least_by_chance), 'shuffle')} of the target"
+        if alpha is None:
+            return f"The adjusted p-values allow for {tests}."
+        return f"Each is significant at {alpha:g}, allowing for {tests}."
 
 
 class Testable:

@@ -10,8 +10,8 @@ from patmine.contrast.result import Contrasts
 from patmine.core.options import fraction, least_count, not_negative, takes_keywords_of
 from patmine.core.run import Run
 from patmine.io.table import read_table
-from patmine.itemsets.query import Items
 from patmine.measures.statistics import two_sided_ps, welch_zs
+from patmine.query.items import Items
 from patmine.rules.sets import containing
 
 _RULES_AT_ONCE = 256

@@ -19,11 +19,12 @@ from patmine.data.baskets import Baskets
 from patmine.io.attributes import read_attributes
 from patmine.io.baskets import read_baskets
 from patmine.itemsets.filtered import job_for
-from patmine.itemsets.query import Items, ItemsetQuery
+from patmine.itemsets.query import ItemsetQuery
 from patmine.itemsets.result import Itemsets
 from patmine.itemsets.settings import RARE_KINDS
 from patmine.patterns.origin import Origin
 from patmine.patterns.stream import PatternStream, finished
+from patmine.query.items import Items
 from patmine.query.question import Preference, Question
 from patmine.rules.beliefs import Beliefs
 from patmine.rules.job import RuleJob

@@ -10,10 +10,11 @@ from patmine.core.ragged import Ragged
 from patmine.core.run import Run
 from patmine.io.baskets import read_baskets
 from patmine.io.taxonomy import with_taxonomy
-from patmine.itemsets.query import Items, ItemsetQuery
+from patmine.itemsets.query import ItemsetQuery
 from patmine.itemsets.result import Itemsets
 from patmine.patterns.origin import Origin
 from patmine.patterns.stream import finished
+from patmine.query.items import Items
 from patmine.query.question import Question
 from patmine.rules.bounds import program_of
 from patmine.rules.levels import Levels, Thresholds

@@ -14,7 +14,8 @@ from patmine.core.names import find_name
 from patmine.core.options import fraction, whole_number
 from patmine.core.ragged import Ragged
 from patmine.data.baskets import Baskets
-from patmine.itemsets.query import Items, ItemsetQuery
+from patmine.itemsets.query import ItemsetQuery
+from patmine.query.items import Items
 
 Kind: TypeAlias = Literal[
     "frequent",

@@ -1,0 +1,87 @@
+"""The file that a command reads, and where its result goes."""
+
+import sys
+from collections.abc import Callable
+from pathlib import Path
+from typing import Annotated, Any, Literal, NamedTuple, Self
+
+from cyclopts import Parameter
+
+from patmine.cli.messages import for_command_line, say
+from patmine.core.errors import OptionError
+from patmine.core.options import whole_number
+from patmine.patterns import files
+from patmine.patterns.base import Patterns
+from patmine.patterns.stream import PatternStream
+
+File = Annotated[
+    str,
+    Parameter(
+        help="Text, CSV, JSON, Parquet, Excel or ARFF, or - for standard input.",
+    ),
+]
+
+
+class Destination(NamedTuple):
+    """A file, or else standard output."""
+
+    path: str | None
+    format: str
+    rows: int | None
+
+    def apart_from(self, *inputs: str | None) -> Self:
+        """Refuse to write over one of the inputs."""
+        target = Path(self.path or "").expanduser()
+        for source in (Path(name).expanduser() for name in inputs if name):
+            if self.path and source.exists() and target.exists() and target.samefile(source):
+                raise OptionError("-o names an input file, which would be lost. Choose another name.")
+        return self
+
+    def deliver(
+        self,
+        whole: Callable[[], Patterns],
+        streamed: Callable[[], Patterns | PatternStream[Any]] | None = None,
+    ) -> None:
+        """Mine a result, and write it. All of it is streamed, if it can be."""
+        if self.format == "table":
+            result = whole()
+            header, text = result.header(), result.show() if self.rows is None else result.show(self.rows)
+            print(for_command_line(header) + text.removeprefix(header))
+            return
+        found = (streamed or whole)() if self.rows is None else whole().head(self.rows)
+        if self.path is None:
+            batches = [found] if isinstance(found, Patterns) else found
+            files.write(batches, sys.stdout.buffer, self.format)
+        else:
+            found.save(self.path)
+        say(found.header())
+
+
+def destination(
+    *,
+    output: Annotated[str | None, Parameter(alias="-o")] = None,
+    to: Literal["table", "csv", "tsv", "jsonl", "spmf"] | None = None,
+    rows: int | None = None,
+) -> Destination:
+    """Decide where a result goes.
+
+    Parameters
+    ----------
+    output
+        A .parquet, .csv, .tsv, .jsonl or .spmf file to write. Itemsets, rules and sequences need
+        not fit in memory.
+    to
+        What to print. By default a table on a terminal, and CSV in a pipe.
+    rows
+        Give only so many of the best patterns. By default a table has 20, and the rest have all.
+    """
+    if output is not None and to is not None:
+        raise OptionError("The suffix of -o chooses the format, so leave out `to=`.")
+    format = files.format_of(output) if output is not None else to
+    return Destination(
+        output,
+        format or ("table" if sys.stdout.isatty() else "csv"),
+        None if rows is None else whole_number("rows", rows, 0),
+    )
+
+

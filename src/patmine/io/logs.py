@@ -1,0 +1,155 @@
+"""Events from a table: a row for each, or all of a sequence's in one cell."""
+
+import re
+from collections.abc import Sequence
+from dataclasses import replace
+from typing import NamedTuple
+
+import numpy as np
+import polars as pl
+
+from patmine.core.arrays import Array
+from patmine.core.errors import InputError, listed, quoted
+from patmine.core.limits import MOST_ENTRIES, check_limit
+from patmine.core.names import bare
+from patmine.io.columns import Columns
+from patmine.io.encode import RawBaskets, as_integers_if_all, plain_values
+from patmine.io.events import RawEvents
+from patmine.io.extras import classes_of, one_value_each
+from patmine.io.keys import key_frame
+from patmine.io.reading import Column, Reading
+from patmine.io.times import ticks_of
+
+_WHO = "sequence|seq|user|customer|client|visitor|patient|account|case|trace|session|visit"
+_USUAL_NAMES = {
+    "sequence": re.compile(rf"({_WHO})(id|no|nr|number|key)?|[su]id|caseconceptname"),
+    "time": re.compile(
+        r"(event|time|start)?(time|timestamp|date|datetime)|ts|t|(created|occurred)at"
+    ),
+    "event": re.compile(r"(event|activity|action|page|item|step)(s|name|type)?|conceptname"),
+}
+
+
+class Roles(NamedTuple):
+    """The columns that the user named. No `sequence` at all makes one long sequence."""
+
+    sequence: tuple[Column, ...] | None = None
+    time: Column | None = None
+    event: Column | None = None
+    target: Column | None = None
+    time_unit: str | None = None
+
+
+def usual_columns(names: Sequence[str], role: str) -> list[int]:
+    """Return the positions of the columns whose names suggest a role."""
+    return [i for i, name in enumerate(names) if _USUAL_NAMES[role].fullmatch(bare(name))]
+
+
+def read_log(table: Columns, roles: Roles, reading: Reading) -> RawEvents:
+    """Read the events, with their sequences in the order of their ids."""
+    places = _places(table, roles)
+    columns, row_numbers = table.load([place for own in places.values() for place in own])
+    check_limit(len(row_numbers), MOST_ENTRIES // 2, "events")
+    unread = iter(columns)
+    keys, (cells,), times, targets = ([next(unread) for _ in own] for own in places.values())
+    cells = _as_lists(cells, reading)
+    is_row_each = isinstance(cells.dtype, pl.List) and not times and roles.sequence is None
+    if not (keys or is_row_each or roles.sequence == () or len(table.names) <= len(columns)):
+        raise _unnamed(table, "sequence", ' If all rows are one sequence, use `sequence=""`.')
+    what = f"by {listed(key.name for key in keys)}" if keys else "from each row"
+    order = f"in the order of {quoted(times[0].name)}" if times else "in the order given"
+    reading.notes.append(
+        f"Read {f'a sequence {what}' if keys or is_row_each else 'one sequence'}, with events from "
+        f"{quoted(cells.name)} {order}."
+    )
+    ids: pl.Series | None
+    if keys:
+        owners, ids = _owners(key_frame(keys, table.is_text), table.is_text)
+        reading.set_aside(int(np.count_nonzero(owners < 0)), "line without a key")
+    else:
+        owners, ids = np.arange(len(cells)) * is_row_each, table.index if is_row_each else None
+    n_sequences = int(owners.max(initial=-1)) + 1
+    raw = RawEvents(RawBaskets.of(owners[:0], cells[:0].cast(pl.Null)), owners, n_sequences, ids)
+    is_kept = owners >= 0
+    for column in targets:
+        classes = classes_of(column, table.is_text, reading)
+        lines = pl.DataFrame({"owner": owners, "row": row_numbers, "value": classes})
+        firsts = one_value_each(lines.filter(is_kept), column.name, "target", "sequence")
+        classes = classes.clear(n_sequences).scatter(firsts["owner"], firsts["value"])
+        raw = replace(raw, classes=classes, target=column.name)
+    for column in times:
+        ticks, clock = ticks_of(column, row_numbers, roles.time_unit, reading)
+        has_time = ticks.is_not_null().to_numpy()
+        reading.set_aside(int(np.count_nonzero(is_kept & ~has_time)), "line with no time")
+        raw = replace(raw, times=ticks.filter(is_kept & has_time).to_numpy(), clock=clock)
+        is_kept &= has_time
+    if not is_kept.all():
+        owners, cells = owners[is_kept], cells.filter(is_kept)
+    if isinstance(cells.dtype, pl.List) and not times:
+        lengths, cells = _exploded(cells)
+        owners = np.repeat(owners, lengths)
+    is_several = isinstance(cells.dtype, pl.List)
+    lengths, cells = _exploded(cells) if is_several else (np.ones(len(cells), np.int64), cells)
+    is_text = table.is_text or reading.item_separator is not None
+    return replace(raw, items=RawBaskets.of(lengths, cells, is_text=is_text), owners=owners)
+
+
+def _places(table: Columns, roles: Roles) -> dict[str, list[int]]:
+    """Find the columns of each role: those that were named, or else the one with a usual name."""
+    named = {"sequence": roles.sequence} | {
+        role: None if (column := getattr(roles, role)) is None else (column,) * (column != "")
+        for role in ("event", "time", "target")
+    }
+    places = {role: [*map(table.position, own or ())] for role, own in named.items()}
+    taken = [place for own in places.values() for place in own]
+    if len(set(taken)) < len(taken):
+        twice = table.names[max(taken, key=taken.count)]
+        raise InputError(f"Column {quoted(twice)} was named twice. Give each role its own.")
+    for role in (role for role in _USUAL_NAMES if named[role] is None):
+        places[role] = [p for p in usual_columns(table.names, role) if p not in taken]
+        if len(places[role]) > 1:
+            rivals = listed((table.names[place] for place in places[role]), "or")
+            raise InputError(f"The {role} may be in {rivals}. Name its column in `{role}=`.")
+    if not places["event"]:
+        raise _unnamed(table, "event", " `sequence=` and `time=` name the others.")
+    return places
+
+
+def _unnamed(table: Columns, role: str, more: str) -> InputError:
+    return InputError(
+        f"The table has the columns {listed(table.names)}. Name the one of the {role} in "
+        f"`{role}=`.{more}"
+    )
+
+
+def _as_lists(cells: pl.Series, reading: Reading) -> pl.Series:
+    if reading.layout == "strings":
+        return cells.cast(pl.String).str.extract_all(r"\S")
+    if reading.item_separator and not cells.dtype.is_nested():
+        return cells.cast(pl.String).str.split(reading.item_separator)
+    return cells.arr.to_list() if cells.dtype == pl.Array else cells
+
+
+def _exploded(lists: pl.Series) -> tuple[Array, pl.Series]:
+    values = lists.explode(empty_as_null=False, keep_nulls=False)
+    return lists.list.len().fill_null(0).to_numpy(), values
+
+
+def _owners(keys: pl.DataFrame, is_text: bool) -> tuple[Array, pl.Series]:
+    """Number the keys in rising order, with -1 for a blank, so that the rows' order is idle."""
+    keys = pl.DataFrame(
+        plain_values(k) if k.dtype in (pl.Categorical, pl.Enum) else k for k in keys
+    )
+    distinct = keys.unique().drop_nulls()
+    ids = pl.DataFrame(map(as_integers_if_all, distinct)) if is_text else distinct
+    if ids.n_unique() < len(ids):  # 7 beside 7.0
+        keys = pl.DataFrame(map(as_integers_if_all, keys))
+        ids = distinct = ids.unique()
+    order = ids.select(pl.arg_sort_by(ids.columns)).to_series()
+    numbered = distinct[order].with_row_index("\0")
+    owners = keys.join(numbered, keys.columns, "left", maintain_order="left")["\0"]
+    ids = ids[order]
+    return (
+        owners.cast(pl.Int32).fill_null(-1).to_numpy(),
+        ids.to_series() if ids.width == 1 else ids.to_struct("sequence"),
+    )

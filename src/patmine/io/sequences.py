@@ -1,0 +1,250 @@
+"""`read_sequences`: the one way in for event logs and sequences."""
+
+import inspect
+from collections.abc import Iterable, Mapping, Sequence, Set
+from dataclasses import replace
+from itertools import chain
+from typing import Any, Literal
+
+import numpy as np
+import polars as pl
+
+from patmine.core.errors import InputError, OptionError, counted, quoted
+from patmine.core.options import choice
+from patmine.data import journeys
+from patmine.data.clock import SECONDS
+from patmine.data.sequences import Sequences
+from patmine.io.columns import Columns
+from patmine.io.delimited import Delimited, without_preamble
+from patmine.io.events import RawEvents, in_order
+from patmine.io.extras import classes_of, in_order_of
+from patmine.io.lists import column_of, read_lists
+from patmine.io.logs import Roles, read_log, usual_columns
+from patmine.io.objects import cells_of
+from patmine.io.opening import Text, open_table, opened
+from patmine.io.reading import FILE_TYPES, SAME_FORMAT, Reading, checked_column, checked_columns
+from patmine.io.sequence_text import TEXT_READERS, layout_of, read_strings
+from patmine.io.source import decode, read_source
+from patmine.io.times import ticks_of
+
+LAYOUTS = ("log", *TEXT_READERS)
+
+
+def read_sequences(
+    data: Any,
+    *,
+    format: str = "auto",
+    sequence: str | int | Sequence[str | int] | None = None,
+    time: str | int | None = None,
+    event: str | int | None = None,
+    target: str | int | Iterable[Any] | None = None,
+    target_file: str | None = None,
+    ties: Literal["merge", "order"] = "merge",
+    idle_gap: Any = None,
+    count_by: Literal["visit", "user"] = "visit",
+    collapse_repeats: bool = False,
+    before: str | int | Iterable[str | int] | None = None,
+    observe: Literal["events", "time"] = "events",
+    time_unit: Literal["d", "h", "m", "s", "ms", "us", "ns"] | None = None,
+    date_order: Literal["dmy", "mdy", "ymd"] | None = None,
+    ignore_case: bool = False,
+    separator: str | None = None,
+    item_separator: str | None = None,
+    decimal: Literal[".", ","] | None = None,
+    header: bool | None = None,
+    skip_rows: int | None = None,
+    sheet: str | int | None = None,
+    encoding: str | None = None,
+) -> Sequences:
+    """Read sequences from an event log, a text file, strings or lists.
+
+    The result's `notes` say how the data was read and what was set aside.
+
+    Parameters
+    ----------
+    data
+        A path, "-" for standard input, an open file, a frame or records. Or a list, or a mapping
+        from ids, of strings, of lists of events, or of lists of lists of items.
+    format
+        The layout: log, spmf, fasta, lines (of events with a separator) or strings (of letters).
+        Or the type of file: csv, tsv, parquet, json, jsonl or excel.
+    sequence
+        The column, or columns, that say whose event a row is. A name, or a number from 1. With "",
+        all rows are one sequence. By default the column with a usual name, such as user_id.
+    time
+        The column of dates, times or numbers that orders the events. With "", the rows are in
+        order. By default the column with a usual name, such as timestamp.
+    event
+        The column that names the event. By default the one with a usual name, such as action.
+    target
+        The column with each sequence's class. In Python, also the classes themselves.
+    target_file
+        A file with the class of each sequence, one on a line.
+    ties
+        Whether events at the same time merge into one of several items, or keep the rows' order.
+    idle_gap
+        A longer pause than this, such as "30m", starts a new visit.
+    count_by
+        With `idle_gap=`, whether each visit counts, or each user who has a visit with the pattern.
+    collapse_repeats
+        Keep only the first of a run of equal events.
+    before
+        An outcome event, such as "cancel". Sequences are cut before it, and have it as their class.
+        Those without it are the other class, and are observed for as long.
+    observe
+        With `before=`, whether the two classes are cut to as many events, or to as much time.
+    time_unit
+        What a time of 1 means, if times are numbers. Limits can then be written like "10m".
+    date_order
+        The order of day, month and year, where dates like 01/02/2024 leave it in doubt.
+    ignore_case
+        Merge events that differ only in letter case, under their commonest spelling.
+    separator
+        The character between cells.
+    item_separator
+        The text that divides a cell: into items at one time or, with no times, into events.
+    decimal
+        The decimal mark, where numbers like 1,250 leave it in doubt.
+    header
+        Whether a text file or a sheet has a row of column names.
+    skip_rows
+        The number of lines to pass over at the top.
+    sheet
+        The sheet of a workbook. A name, or a number from 1.
+    encoding
+        The encoding of a text file that is not UTF-8, UTF-16 or Windows-1252.
+
+    Examples
+    --------
+    >>> log = {"user": [1, 2, 1], "time": [9, 5, 3], "event": ["buy", "view", "view"]}
+    >>> read_sequences(log).to_polars()["events"].to_list()
+    [[['view'], ['buy']], [['view']]]
+    """
+    if isinstance(data, Sequences):
+        given = locals()
+        for name, keyword in inspect.signature(read_sequences).parameters.items():
+            if name not in _AFTER_READING and given[name] is not keyword.default != given[name]:
+                raise OptionError(f"These sequences have been read, so `{name}=` comes too late.")
+    format = choice("format", SAME_FORMAT.get(format, format), ("auto", *LAYOUTS, *FILE_TYPES))
+    reading = Reading(
+        layout=format if format in LAYOUTS else None,
+        file_type=format if format in FILE_TYPES else None,
+        decimal=decimal,
+        date_order=date_order,
+        ignore_case=ignore_case,
+        separator=separator,
+        item_separator=item_separator,
+        header=header,
+        skip_rows=skip_rows,
+        sheet=sheet,
+        encoding=encoding,
+    )
+    if sum(source is not None for source in (target, target_file, before)) > 1:
+        raise OptionError("The classes come from one of `target=`, `target_file=` and `before=`.")
+    is_column = isinstance(target, str) or not isinstance(target, Iterable)
+    roles = Roles(
+        None
+        if sequence is None
+        else tuple(c for c in checked_columns("sequence", sequence) if c != ""),
+        checked_column(time),
+        checked_column(event),
+        checked_column(target) if is_column else None,
+        time_unit and choice("time_unit", time_unit, SECONDS),
+    )
+    if not isinstance(data, Sequences):
+        merges_ties = choice("ties", ties, ("merge", "order")) == "merge"
+        data = in_order(
+            _raw(opened(data, reading), roles, reading), reading, merges_ties=merges_ties
+        )
+    elif roles.target is not None and str(roles.target).casefold() != str(data.target).casefold():
+        raise OptionError("Sequences have no columns now. Give `target=` to `read_sequences`.")
+    found: Sequences = data
+    if target_file is not None:
+        lines = decode(read_source(target_file).content, reading).strip().split("\n")
+        found = _with_classes(found, pl.Series(lines), "target_file", reading)
+    elif not is_column:
+        found = _with_classes(found, in_order_of(found, target), "target", reading)
+    counts_users = choice("count_by", count_by, ("visit", "user")) == "user"
+    if idle_gap is not None:
+        found = journeys.in_visits(found, idle_gap, counts_users=counts_users)
+    if collapse_repeats:
+        found = journeys.without_repeats(found)
+    in_time = choice("observe", observe, ("events", "time")) == "time"
+    return found if before is None else journeys.before_outcome(found, before, in_time=in_time)
+
+
+_AFTER_READING = {"data", "target", "target_file", "idle_gap", "count_by", "collapse_repeats"}
+_AFTER_READING |= {"before", "observe"}
+
+
+def _raw(data: Any, roles: Roles, reading: Reading) -> RawEvents:
+    has_columns = roles._replace(time_unit=None) != Roles() or reading.layout == "log"
+    if isinstance(data, Text):
+        text, reading.separator, first_line = without_preamble(data.text, reading)
+        layout = reading.layout or layout_of(text, data.suffix, reading)
+        if layout in TEXT_READERS and not has_columns:
+            raw = TEXT_READERS[layout](text, first_line, reading)
+            if raw.times is None:
+                return raw
+            return replace(
+                raw, clock=ticks_of(pl.Series([0]), raw.owners, roles.time_unit, reading)[1]
+            )
+        if layout in ("spmf", "fasta") and (reading.layout or roles.event is None):
+            raise OptionError("This text has no columns. Its classes can be in `target_file=`.")
+    elif isinstance(data, Mapping):
+        if not (has_columns or usual_columns([*map(str, data)], "event")):
+            keys: pl.Series | None = column_of("sequence", list(data))
+            return replace(_of_objects(list(data.values()), reading), keys=keys)
+    elif not isinstance(data, Columns | Delimited | pl.LazyFrame) and not hasattr(data, "columns"):
+        if not isinstance(data, Iterable) or isinstance(data, bytes):
+            raise InputError(f"Cannot read sequences from {quoted(data)}. Give a file or lists.")
+        if hasattr(data, "origin") and hasattr(data, "parts"):
+            raise InputError("These are mined patterns. Give the data that was mined.")
+        rows = data.to_list() if hasattr(data, "to_list") else list(data)
+        if not (has_columns or (rows and isinstance(rows[0], Mapping))):
+            keys = column_of("sequence", list(data.keys())) if hasattr(data, "keys") else None
+            return replace(_of_objects(rows, reading), keys=keys)
+        data = [row if isinstance(row, Mapping) else _as_record(row) for row in rows]
+    return read_log(open_table(data, reading), roles, reading)
+
+
+def _as_record(row: Any) -> dict[Any, Any]:
+    return dict(zip(getattr(row, "_fields", range(1, 2**31)), cells_of(row), strict=False))
+
+
+def _of_objects(rows: list[Any], reading: Reading) -> RawEvents:
+    """Read strings, lists of events, or lists in which an event is a list of items."""
+    if rows and all(isinstance(row, str) for row in rows):
+        if not reading.item_separator:
+            reading.notes.append(
+                "Read each string as a sequence, with an event for each character."
+            )
+            return read_strings(rows)
+        rows = [row.split(reading.item_separator) for row in rows]
+    for position, row in enumerate(rows if {*map(type, rows)} - {list, tuple} else ()):
+        if isinstance(row, str | bytes | Set | Mapping) or not isinstance(row, Iterable):
+            raise InputError(
+                f"Sequence {position} is {quoted(row)}, not a list of events in order. Give each "
+                "as a list, such as ['view', 'buy']."
+            )
+        rows[position] = row.tolist() if isinstance(row, np.ndarray) else list(row)
+    kinds = {*map(type, chain.from_iterable(rows))}
+    several = {
+        kind for kind in kinds if issubclass(kind, Iterable) and kind not in (str, np.str_, bytes)
+    }
+    if not several:
+        return RawEvents.of_rows(read_lists(rows))
+    events = (event if type(event) in several else [event] for event in chain.from_iterable(rows))
+    return RawEvents(
+        read_lists(events), np.repeat(np.arange(len(rows)), [*map(len, rows)]), len(rows)
+    )
+
+
+def _with_classes(data: Sequences, values: Any, option: str, reading: Reading) -> Sequences:
+    column = values if isinstance(values, pl.Series) else column_of("class", list(values))
+    if len(column) != len(data):
+        hint = " In a log, name a column, or give a mapping from ids." * (data.keys is not None)
+        given, needed = counted(len(column), "value"), counted(len(data), "sequence")
+        raise OptionError(f"`{option}=` has {given}, for {needed}.{hint}")
+    classes = classes_of(column.rename("class"), option == "target_file", reading)
+    return replace(data, classes=classes, target=None, before=())

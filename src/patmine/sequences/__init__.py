@@ -1,0 +1,1 @@
+"""Patterns in sequences: frequent, closed, timed and contrasting; rules, episodes and periods."""

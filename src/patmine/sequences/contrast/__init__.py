@@ -1,0 +1,1 @@
+"""The sequential patterns that set a class apart."""

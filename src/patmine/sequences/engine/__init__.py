@@ -1,0 +1,1 @@
+"""The search for sequential patterns: depth first, over batches of nodes."""
