@@ -37,6 +37,11 @@ if TYPE_CHECKING:
     from patmine.rules.mine import mine_rules, stream_rules
     from patmine.rules.multilevel import mine_multilevel
     from patmine.rules.result import Rules
+    from patmine.sequences.contrast.result import SequenceContrasts
+    from patmine.sequences.episodes import Episodes, PeriodicItemsets, mine_episodes, mine_periodic
+    from patmine.sequences.mine import mine_sequences, stream_sequences
+    from patmine.sequences.result import SequentialPatterns
+    from patmine.sequences.rules import SequenceRules, mine_sequence_rules
     from patmine.summaries.causal import causal_direction
     from patmine.summaries.clusters import find_clusters, find_overlapping_clusters
     from patmine.summaries.code_table import CodeTable
@@ -47,11 +52,6 @@ if TYPE_CHECKING:
     from patmine.summaries.ranking import LearnedRanking
     from patmine.summaries.sampling import ItemsetSampler, sample_itemsets
     from patmine.summaries.selection import select_patterns
-    from patmine.sequences.contrast.result import SequenceContrasts
-    from patmine.sequences.episodes import Episodes, PeriodicItemsets, mine_episodes, mine_periodic
-    from patmine.sequences.mine import mine_sequences, stream_sequences
-    from patmine.sequences.result import SequentialPatterns
-    from patmine.sequences.rules import SequenceRules, mine_sequence_rules
 
 __version__ = "0.1.0"
 __all__ = [
@@ -108,9 +108,9 @@ __all__ = [
     "select_patterns",
     "stream_itemsets",
     "stream_rules",
+    "stream_sequences",
     "summarize",
     "summarize_groups",
-    "stream_sequences",
 ]
 
 _HOMES = {

@@ -6,7 +6,6 @@ from collections.abc import Callable
 from dataclasses import replace
 from decimal import Decimal
 from functools import partial
-from pathlib import Path
 from typing import Annotated, Any, Literal
 
 import polars as pl
@@ -24,12 +23,10 @@ from patmine.core.errors import OptionError, PatmineError
 from patmine.core.options import whole_number
 from patmine.core.text import cell_texts, text_table
 from patmine.data.baskets import Baskets
-from patmine.data.sequences import Sequences
 from patmine.io.baskets import read_baskets
 from patmine.io.sequences import read_sequences
 from patmine.io.table import read_table
 from patmine.itemsets.mine import count_itemsets, mine_itemsets, stream_itemsets
-from patmine.patterns import files
 from patmine.patterns.base import Patterns
 from patmine.patterns.stream import PatternStream, load
 from patmine.rules.means import mine_mean_rules
@@ -37,9 +34,7 @@ from patmine.rules.mine import mine_rules, stream_rules
 from patmine.rules.multilevel import mine_multilevel
 from patmine.rules.result import Rules
 from patmine.summaries import mine as summaries
-from patmine.sequences.episodes import mine_episodes, mine_periodic
-from patmine.sequences.mine import mine_sequences, stream_sequences
-from patmine.sequences.rules import mine_sequence_rules
+
 
 @with_options_of(mining=mine_itemsets, reading=read_baskets, table=read_table, output=destination)
 def itemsets(

@@ -34,7 +34,9 @@ class Destination(NamedTuple):
         target = Path(self.path or "").expanduser()
         for source in (Path(name).expanduser() for name in inputs if name):
             if self.path and source.exists() and target.exists() and target.samefile(source):
-                raise OptionError("-o names an input file, which would be lost. Choose another name.")
+                raise OptionError(
+                    "-o names an input file, which would be lost. Choose another name."
+                )
         return self
 
     def deliver(
@@ -45,7 +47,10 @@ class Destination(NamedTuple):
         """Mine a result, and write it. All of it is streamed, if it can be."""
         if self.format == "table":
             result = whole()
-            header, text = result.header(), result.show() if self.rows is None else result.show(self.rows)
+            header, text = (
+                result.header(),
+                result.show() if self.rows is None else result.show(self.rows),
+            )
             print(for_command_line(header) + text.removeprefix(header))
             return
         found = (streamed or whole)() if self.rows is None else whole().head(self.rows)
@@ -83,5 +88,3 @@ def destination(
         format or ("table" if sys.stdout.isatty() else "csv"),
         None if rows is None else whole_number("rows", rows, 0),
     )
-
-

@@ -31,7 +31,16 @@ LEARNERS: dict[str, dict[str, Any]] = {
 }
 HEURISTICS = {"beam": {"beam_width": 100}, "mcts": {"iterations": 10_000}} | LEARNERS
 _LEAST_WHOLE = {"max_other_count": 0, "labels": 2, "population": 4} | dict.fromkeys(
-    ["beam_width", "iterations", "permutations", "trees", "generations", "partitions", "per_sequence"], 1
+    [
+        "beam_width",
+        "iterations",
+        "permutations",
+        "trees",
+        "generations",
+        "partitions",
+        "per_sequence",
+    ],
+    1,
 )
 _PERMUTATIONS = 199
 
