@@ -9,6 +9,15 @@ from benchmarks.costs import growth_table, memory_table, process_table
 from benchmarks.published import comparison_table, partition_table, spmf_table
 from benchmarks.races import ratio_table
 from benchmarks.rules import mlxtend_table, recommending_table, rule_fluke_table, rule_table
+from benchmarks.summaries import (
+    code_table_table,
+    imputation_table,
+    learning_table,
+    planted_table,
+    sampling_table,
+    slim_table,
+    summary_table,
+)
 from benchmarks.workloads import ROOT, SCRATCH
 
 TABLES = {
@@ -26,6 +35,13 @@ TABLES = {
     "spmf": lambda options: spmf_table(options.only, options.repeats),
     "algorithms": lambda options: comparison_table(options.only, options.repeats),
     "partition": lambda options: partition_table(),
+    "slim": lambda options: slim_table(options.only, options.repeats),
+    "code-tables": lambda options: code_table_table(options.repeats),
+    "summaries": lambda options: summary_table(options.repeats),
+    "planted": lambda options: planted_table(),
+    "imputation": lambda options: imputation_table(),
+    "sampling": lambda options: sampling_table(options.repeats),
+    "learning": lambda options: learning_table(),
     "memory": lambda options: memory_table(),
     "growth": lambda options: growth_table(options.repeats),
     "processes": lambda options: process_table(options.repeats),

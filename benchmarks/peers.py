@@ -15,6 +15,13 @@ _INSTALL = {
     "pysubgroup": ["pysubgroup==0.9.0"],
     "sd4py": ["sd4py==0.1.7", "pandas<3", "setuptools<80"],
     "mlxtend": ["mlxtend==0.25.0"],
+    "skmine": [
+        "scikit-mine==1.0.0",
+        "scikit-learn==1.2.2",
+        "numpy<1.24",
+        "pandas<2",
+        "setuptools<80",
+    ],
 }
 
 

@@ -20,3 +20,12 @@ def test_a_table_needs_no_options(file, capsys):
     header, first, *_ = capsys.readouterr().out.splitlines()
     assert header == "pattern,count,support,usage,bits,bits_saved"
     assert " = " in first
+
+
+def test_an_event_log_gives_serial_patterns(file, capsys):
+    steps = [(user, t, e) for user in range(30) for t, e in enumerate(["view", "cart", "pay"])]
+    path = file("user,t,what\n" + "".join(f"{user},{t},{e}\n" for user, t, e in steps))
+    assert (
+        run(["summarize", str(path), "--sequence", "user", "--time", "t", "--event", "what"]) == 0
+    )
+    assert capsys.readouterr().out.splitlines()[1].startswith("view → cart → pay,30,1.0,30,0,")

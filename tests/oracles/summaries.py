@@ -347,3 +347,52 @@ def sampling_weights(by, data, others=()):
         return count * factors.get(by, len(others) - len(holders(others, s)))
 
     return {s: weight(s) for s in occurring(data) if weight(s)}
+
+
+# Sequences: lists of events, which are sets. A pattern is a tuple of events.
+
+
+def _occurrence(pattern, free, first):
+    """The earliest events from `first` that hold a pattern, with fewer skips than its length."""
+    later = range(first + 1, min(first + 2 * len(pattern) - 1, len(free)))
+    ways = ((first, *rest) for rest in combinations(later, len(pattern) - 1))
+    return next(
+        (w for w in ways if all(e <= free[t] for e, t in zip(pattern, w, strict=True))), None
+    )
+
+
+def in_serial_order(sequences, patterns):
+    def key(pattern):
+        support = sum(bool(_occurrence(pattern, s, t)) for s in sequences for t in range(len(s)))
+        tokens = [(i > 0, item) for event in pattern for i, item in enumerate(sorted(event))]
+        return -len(tokens), -support, tokens
+
+    return sorted(patterns, key=key)
+
+
+def serial_cover(sequences, ordered):
+    """Each part as its sequence, its pattern and its events."""
+    parts = []
+    for row, sequence in enumerate(sequences):
+        free = list(sequence)
+        for pattern, first in product(ordered, range(len(free))):
+            if times := _occurrence(pattern, free, first):
+                parts.append((row, pattern, times))
+                for event, t in zip(pattern, times, strict=True):
+                    free[t] -= event
+        parts += [(row, (frozenset([i]),), (t,)) for t, event in enumerate(free) for i in event]
+    return parts
+
+
+def serial_lengths(sequences, ordered):
+    parts, spelling = serial_cover(sequences, ordered), standard([e for s in sequences for e in s])
+    data = table = 0
+    for pattern, usage in Counter(pattern for _, pattern, _ in parts).items():
+        skips = sum(t[-1] - t[0] + 1 - len(t) for _, own, t in parts if own == pattern)
+        fills = usage * (len(pattern) - 1)
+        data -= usage * math.log2(usage / len(parts))
+        data -= sum(n * math.log2(n / (skips + fills)) for n in (skips, fills) if n)
+        if pattern in ordered:
+            table += universal(len(pattern)) + universal(usage) + universal(skips + 1)
+            table += sum(spelling[item] for event in pattern for item in event)
+    return data, table

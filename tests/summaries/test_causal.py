@@ -4,16 +4,7 @@ import pytest
 
 import patmine as pm
 from tests.oracles import summaries as oracle
-from tests.summaries.support import as_sets
-
-
-def caused(seed, rows=5000, width=4, noise=0.05):
-    """Independent causes, and effects that are each a noisy AND or OR of two of them."""
-    random = np.random.default_rng(seed)
-    x = random.random((width, rows)) < random.uniform(0.3, 0.7, (width, 1))
-    gates = random.choice([np.logical_and, np.logical_or], width)
-    y = np.array([gate(*x[random.choice(width, 2, replace=False)]) for gate in gates])
-    return x, y ^ (random.random(y.shape) < noise)
+from tests.summaries.support import as_sets, caused
 
 
 @pytest.mark.parametrize("seed", range(8))

@@ -11,7 +11,7 @@ from patmine.core.run import Run
 from patmine.summaries import imputation, slim
 from patmine.summaries.cover import Cover
 from tests.oracles import summaries as oracle
-from tests.summaries.support import PLANTED, as_sets, planted, sets_of, tiny
+from tests.summaries.support import PLANTED, as_sets, planted, sets_of, tiny, with_gaps
 from tests.support import DATA, T7, letters, needs_data, random_baskets, small_baskets
 
 often = settings(max_examples=60)
@@ -213,11 +213,6 @@ def test_groups_come_from_a_target_or_from_several_tables():
         pm.summarize_groups(grouped(20), scopes=[["east", "wset"]])
     with pytest.raises(pm.OptionError, match="target="):
         pm.summarize_groups(letters(T7))
-
-
-def with_gaps(frame, share=0.05, seed=0):
-    random = np.random.default_rng(seed)
-    return pl.DataFrame(c.set(pl.Series(random.random(len(c)) < share), None) for c in frame)
 
 
 def test_each_row_is_completed_with_its_shortest_code():

@@ -34,6 +34,7 @@ _COMMANDS = {
     "sample": "Print generated data to try patmine on.",
 }
 _MODULES = dict.fromkeys(["sequences", "sequence-rules", "episodes", "periodic"], "sequences")
+_MODULES["summarize"] = "summaries"
 
 
 def run(arguments: Sequence[str]) -> int:

@@ -22,6 +22,7 @@ _CLASSIFIERS = {
     "deeps": "DeEPs",
     "bcep": "BCEP",
     "cba": "CBA",
+    "code-table": "CodeTableClassifier",
     "fuzzy": "FuzzyPatternClassifier",
 }
 
@@ -29,7 +30,7 @@ _CLASSIFIERS = {
 def chosen_model(
     *,
     classifier: Literal[
-        "patterns", "pbc4cip", "caep", "caecp", "jep", "deeps", "bcep", "cba", "fuzzy"
+        "patterns", "pbc4cip", "caep", "caecp", "jep", "deeps", "bcep", "cba", "code-table", "fuzzy"
     ] = "patterns",
     max_patterns: int | None = None,
     miner: str | None = None,

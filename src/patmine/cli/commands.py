@@ -33,7 +33,6 @@ from patmine.rules.means import mine_mean_rules
 from patmine.rules.mine import mine_rules, stream_rules
 from patmine.rules.multilevel import mine_multilevel
 from patmine.rules.result import Rules
-from patmine.summaries import mine as summaries
 
 
 @with_options_of(mining=mine_itemsets, reading=read_baskets, table=read_table, output=destination)
@@ -187,20 +186,6 @@ def classify(
     """
     chosen = chosen_model(**model)
     print(report(chosen, read_table(file, **table), target, table.get("cuts"), folds, seed, rows))
-
-
-@with_options_of(
-    mining=summaries.summarize, reading=read_baskets, table=read_table, output=destination
-)
-def summarize(
-    file: File, /, *, mining: Keywords, reading: Keywords, table: Keywords, output: Keywords
-) -> None:
-    """Find a few patterns that together describe the data."""
-    place = destination(**output).apart_from(file)
-    baskets = read_baskets(read_either(file, reading | table))
-    say(repr(baskets))
-    found = summaries.summarize(baskets, **mining)
-    place.deliver(lambda: found)
 
 
 @with_options_of(reading=read_baskets, table=read_table, log=read_sequences)

@@ -37,11 +37,12 @@ def compression(usages: Array, standard: Array, item_counts: Array) -> Assessmen
     return Assessment(facts, figures, [in_words(figures)])
 
 
-def integer_bits(number: int) -> float:
-    """Return the length of a positive integer in Rissanen's universal code."""
-    bits, term = math.log2(2.865064), math.log2(number)
-    while term > 0:
-        bits, term = bits + term, math.log2(term)
+def integer_bits(numbers: Any) -> Any:
+    """Return the length of positive integers in Rissanen's universal code."""
+    bits, terms = math.log2(2.865064), numbers
+    for _ in range(5):  # no 64-bit number has more positive terms
+        terms = np.log2(np.maximum(terms, 1))
+        bits = bits + terms
     return bits
 
 

@@ -9,6 +9,7 @@ from __future__ import annotations
 import math
 from collections.abc import Iterable, Iterator, Mapping
 from dataclasses import replace
+from functools import cache
 from typing import Any
 
 import numpy as np
@@ -29,13 +30,15 @@ from patmine.summaries.acceptance import TOLERANCE
 from patmine.summaries.code_table import CodeTable, in_words, integer_bits, sized
 from patmine.summaries.cover import Cover, standard_bits
 from patmine.summaries.covering import CODES
-from patmine.summaries.pairs import CHEAP_NANOSECONDS, PairCounter
+from patmine.summaries.pairs import PairCounter
 from patmine.summaries.result import Assessment, Summary, ragged_of
+from patmine.summaries.unions import keep_improving
 
 Itemset = tuple[int, ...]
 Scope = frozenset[int]
 NORM = "(all)"
 _MOST_GROUPS = 100
+_bits_of = cache(lambda number: float(integer_bits(number)))
 _WHY_EMPTY = "needs a set of items that saves bits"
 
 
@@ -143,27 +146,18 @@ class _Model:
     def bits(self) -> tuple[float, float]:
         """Return the length of the data, and of the model."""
         spelt = sum(len(own) * self._spelling(itemset) for itemset, own in self.placed.items())
-        sizes = sum(integer_bits(size + 1) for size in self._sizes.values())
+        sizes = sum(_bits_of(size + 1) for size in self._sizes.values())
         return sum(group.bits for group in self.groups), spelt + sizes
 
     def search(self, run: Run) -> None:
-        """Keep unions while one saves bits. A refused one waits until the others were tried."""
-        refused: set[int] = set()
-        is_fresh = True
-        while run.may_go_on():
-            kept = 0
-            for key, itemset in self._candidates(refused):
-                refused.add(key)
-                kept += self._improve(itemset)
-                work = sum(group.counter.work for group in self.groups)
-                if kept * CHEAP_NANOSECONDS > work or not run.may_go_on():
-                    break
-            if is_fresh and not kept:
-                return
-            if is_fresh := not kept:
-                refused.clear()
+        """Keep unions while one saves bits."""
 
-    def _candidates(self, refused: set[int]) -> Iterator[tuple[int, Itemset]]:
+        def work() -> int:
+            return sum(group.counter.work for group in self.groups)
+
+        list(keep_improving(self._candidates, self._improve, work, run))
+
+    def _candidates(self) -> Iterator[tuple[int, Itemset]]:
         """Yield the unions that should save bits, the best first, unless a half has changed."""
         parts = [group.unions(self._standard) for group in self.groups]
         keys, savings, costs, halves = (np.concatenate(own) for own in zip(*parts, strict=True))
@@ -175,7 +169,7 @@ class _Model:
         for union in promising[np.argsort(-estimates[promising].round(6), kind="stable")].tolist():
             key, owner, pair = int(keys[union]), owners[firsts[union]], halves[firsts[union]]
             cover = self.groups[owner].cover
-            if key not in refused and (cover.state.usages[pair] == usages[owner][pair]).all():
+            if (cover.state.usages[pair] == usages[owner][pair]).all():
                 yield key, tuple(sorted(cover.slots.take(pair).values.tolist()))
 
     def _improve(self, itemset: Itemset) -> bool:
@@ -200,7 +194,7 @@ class _Model:
             saved = (len(old) - len(new)) * self._spelling(itemset)
             for scope in old ^ new:
                 size = self._sizes[scope] + 1
-                saved += integer_bits(size) - integer_bits(size + 1 - 2 * (scope in old))
+                saved += _bits_of(size) - _bits_of(size + 1 - 2 * (scope in old))
             return saved + sum(savings[group] for group in sorted(toggled(new)))
 
         options = [old - {scope} for scope in self._sizes if scope in old]
@@ -217,7 +211,7 @@ class _Model:
         return True
 
     def _spelling(self, itemset: Itemset) -> float:
-        return integer_bits(len(itemset)) + float(self._standard[list(itemset)].sum())
+        return _bits_of(len(itemset)) + float(self._standard[list(itemset)].sum())
 
 
 def summarize_groups(

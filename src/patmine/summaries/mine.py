@@ -6,6 +6,7 @@ from patmine.core.catalogue import algorithm_for
 from patmine.core.errors import OptionError
 from patmine.core.options import choice, takes_keywords_of, whole_number
 from patmine.core.run import Run
+from patmine.data.sequences import Sequences
 from patmine.io.baskets import read_baskets
 from patmine.summaries.candidates import checked_limits
 
@@ -47,7 +48,7 @@ def plan_summary(
     Parameters
     ----------
     data
-        Baskets, a table, or anything that `read_baskets` understands with no options.
+        Baskets, a table, sequences, or anything that `read_baskets` understands with no options.
     method
         "slim" and "krimp" find the code table that compresses the data. "tiling" covers the most
         cells. "surprise" finds the tiles that the sums of the rows and columns explain least.
@@ -61,9 +62,11 @@ def plan_summary(
         raise OptionError('`kind=` chooses the candidates of `method="krimp"`.')
     if min_size != 1 and is_table:
         raise OptionError("A code table holds the single items, so it takes no `min_size=`.")
-    data = read_baskets(data)
+    if isinstance(data, Sequences) and method != "slim":
+        raise OptionError("Sequences are summarized by compression. Leave out `method=`.")
+    data, name = (data, "sqs") if isinstance(data, Sequences) else (read_baskets(data), method)
     query: dict[str, Any] = {
-        "method": method,
+        "method": name,
         "top": checked_top(top, None if is_table else DEFAULT_TOP),
     }
     limits = checked_limits(len(data), min_support, min_count, min_size, max_size)
@@ -73,7 +76,7 @@ def plan_summary(
         kind = ("closed" if is_open else "frequent") if kind == "auto" else kind
         query["kind"] = choice("kind", kind, ("frequent", "closed"))
     run = Run(threads, time_limit, max_memory, progress, "Raise `min_support=`.")
-    return Job(algorithm_for("summaries", method), data, query | limits, run)
+    return Job(algorithm_for("summaries", name), data, query | limits, run)
 
 
 @takes_keywords_of(plan_summary)

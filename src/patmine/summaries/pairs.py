@@ -11,7 +11,7 @@ from patmine.core.run import Run
 from patmine.summaries.cover import Cover
 from patmine.summaries.covering import SLOTS, State, size_of
 
-CHEAP_NANOSECONDS = 400_000  # work that a search may do again for each pattern that it keeps
+CHEAP_NANOSECONDS = 200_000  # work that a search may do again for each pattern that it keeps
 _BYTES_A_PAIR = 48  # with its estimate and its place in a ranking
 
 

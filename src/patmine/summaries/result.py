@@ -17,7 +17,9 @@ from patmine.io.table import read_like
 from patmine.itemsets.facts import ITEMSET_FACTS
 from patmine.itemsets.result import BasketPatterns
 from patmine.measures.expression import Fact
+from patmine.patterns.base import Patterns
 from patmine.patterns.origin import Origin
+from patmine.sequences.result import SEQUENCE_FACTS
 from patmine.summaries.acceptance import TOLERANCE
 
 
@@ -29,33 +31,11 @@ class Assessment(NamedTuple):
     remarks: list[str]
 
 
-class Summary(BasketPatterns):
-    """Itemsets that were chosen together. `evaluate` says how well they describe other data."""
+class Assessed(Patterns):
+    """Patterns that were chosen together. `evaluate` says how well they describe other data."""
 
-    part_names: ClassVar[tuple[str, ...]] = ("pattern",)
-    count_names: ClassVar[tuple[str, ...]] = ("count",)
-    fact_names: ClassVar[frozenset[str]] = ITEMSET_FACTS
-    ranking: ClassVar[tuple[str, ...]] = ("count",)
     noun: ClassVar[str] = "pattern"
     _unremarkable: ClassVar[dict[str, Any]] = {"min_count": 1, "min_size": 1, "top": None}
-
-    @classmethod
-    def of(
-        cls,
-        sets: Ragged,
-        baskets: Baskets,
-        query: dict[str, Any],
-        run: Run,
-        why_empty: str = "needs a row with an item",
-        counts: Array | None = None,
-    ) -> Self:
-        """Count and assess itemsets, which keep their order."""
-        sets = sets.with_values(sets.values.astype(baskets.vocabulary.code_type, copy=False))
-        reason = None if len(sets) or run.stopped_by else why_empty
-        origin = Origin(query, len(baskets), run.stopped_by, reason)
-        found = cls({"pattern": sets}, {}, baskets.vocabulary, origin, (), baskets, is_ordered=True)
-        held = found._recount(baskets, run) if counts is None else {"count": counts}
-        return replace(found, counts=held)._assessed()
 
     @property
     def figures(self) -> dict[str, float]:
@@ -79,11 +59,47 @@ class Summary(BasketPatterns):
             origin=replace(self.origin, figures=assessment.figures, remarks=assessment.remarks),
         )
 
-    def _assess(self, data: Baskets) -> Assessment:
+    def _assess(self, data: Any) -> Assessment:
         return Assessment({}, {}, [])
 
     def _assessed(self) -> Self:
         return self.with_facts_of(self._assess(self.data))
+
+    def _compute(self, fact: Fact) -> Array:
+        if fact.name not in ITEMSET_FACTS | SEQUENCE_FACTS:
+            raise OptionError(f"This summary does not have {fact.label} for these data.")
+        return super()._compute(fact)  # type: ignore[safe-super]
+
+    @property
+    def _noun(self) -> str:
+        return self.noun
+
+
+class Summary(Assessed, BasketPatterns):
+    """Itemsets that were chosen together."""
+
+    part_names: ClassVar[tuple[str, ...]] = ("pattern",)
+    count_names: ClassVar[tuple[str, ...]] = ("count",)
+    fact_names: ClassVar[frozenset[str]] = ITEMSET_FACTS
+    ranking: ClassVar[tuple[str, ...]] = ("count",)
+
+    @classmethod
+    def of(
+        cls,
+        sets: Ragged,
+        baskets: Baskets,
+        query: dict[str, Any],
+        run: Run,
+        why_empty: str = "needs a row with an item",
+        counts: Array | None = None,
+    ) -> Self:
+        """Count and assess itemsets, which keep their order."""
+        sets = sets.with_values(sets.values.astype(baskets.vocabulary.code_type, copy=False))
+        reason = None if len(sets) or run.stopped_by else why_empty
+        origin = Origin(query, len(baskets), run.stopped_by, reason)
+        found = cls({"pattern": sets}, {}, baskets.vocabulary, origin, (), baskets, is_ordered=True)
+        held = found._recount(baskets, run) if counts is None else {"count": counts}
+        return replace(found, counts=held)._assessed()
 
     def _recount(self, data: Baskets, run: Run) -> dict[str, Array]:
         labels = {name: self.counts[name] for name in self.origin.labels}
@@ -94,15 +110,6 @@ class Summary(BasketPatterns):
             return super()._read(data)
         # The cells that no pattern covers count too.
         return read_like(data, self.vocabulary).as_baskets(self.vocabulary)
-
-    def _compute(self, fact: Fact) -> Array:
-        if fact.name not in ITEMSET_FACTS:
-            raise OptionError(f"This summary does not have {fact.label} for these data.")
-        return super()._compute(fact)
-
-    @property
-    def _noun(self) -> str:
-        return self.noun
 
 
 def ragged_of(sets: list[Array]) -> Ragged:

@@ -48,7 +48,7 @@ class _Ranking(NamedTuple):
 def slim(cover: Cover, min_count: int, max_size: int, run: Run) -> Iterator[None]:
     """Improve a table, pausing after each pattern that it keeps and each slice of work."""
     counter, scalars = PairCounter(cover, min_count, max_size, run), cover.state.scalars
-    refused = np.zeros(1 << min(len(cover.state.items).bit_length() + 4, 22), np.int64)
+    refused = np.zeros(1 << min(len(cover.state.items).bit_length() + 4, 20), np.int64)
     salt, salted_at, is_fresh = 1, 0, True
     while True:
         pairs, keys = counter.count(), cover.keys()
@@ -131,11 +131,11 @@ def _key(ranking: _Ranking, pair: int) -> int:
 def _rank(state: State, pairs: Pairs, ranking: _Ranking, mask: int, salt: int, least: float) -> int:
     state, ranking, length = raw(state), raw(ranking), 0
     for pair in range(len(pairs.left)):
+        estimate = _estimate(state, pairs.left[pair], pairs.right[pair], pairs.together[pair])
         key = _key(ranking, pair)
-        if ranking.refused[key & mask] != key + salt:
-            estimate = _estimate(state, pairs.left[pair], pairs.right[pair], pairs.together[pair])
+        if estimate > least and ranking.refused[key & mask] != key + salt:
             ranking.estimates[pair], ranking.heap[length] = estimate, pair
-            length += estimate > least
+            length += 1
     for place in range(length // 2 - 1, -1, -1):
         _sift(state, ranking, place, length)
     return length

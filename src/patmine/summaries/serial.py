@@ -1,0 +1,237 @@
+"""Patterns that compress sequences: after SQS, and after Ditto for events of several items."""
+
+from __future__ import annotations
+
+import math
+from collections.abc import Iterator
+from dataclasses import replace
+from typing import Any, ClassVar
+
+import numpy as np
+import polars as pl
+
+from patmine.core.arrays import Array, int32s
+from patmine.core.ragged import Ragged
+from patmine.core.run import Run
+from patmine.data.sequences import Sequences, nested
+from patmine.patterns.origin import Origin
+from patmine.sequences.result import SEQUENCE_FACTS, SequencePatterns
+from patmine.summaries import windows
+from patmine.summaries.acceptance import TOLERANCE
+from patmine.summaries.code_table import code_bits, in_words, integer_bits, sized
+from patmine.summaries.cover import standard_bits
+from patmine.summaries.result import Assessed, Assessment, ragged_of
+from patmine.summaries.serial_cover import SerialCover, Tokens
+from patmine.summaries.unions import keep_improving
+
+_BYTES_A_PAIR = 100
+_NANOSECONDS_A_PAIR = 10
+
+
+def _spread(counts: Array) -> Array:
+    bits: Array = counts * np.log2(np.maximum(counts, 1))
+    return bits
+
+
+def _costs(usages: Array, skips: Array, steps: Array, spelling: Array) -> tuple[Array, Array]:
+    """Return what patterns take to mark their skips in the data, and to be in the table."""
+    fills = usages * (steps - 1)
+    numbers = integer_bits(np.maximum([steps, usages, skips + 1], 1)).sum(axis=0)
+    return _spread(skips + fills) - _spread(skips) - _spread(fills), (numbers + spelling) * (
+        usages > 0
+    )
+
+
+class _Table:
+    """The usage, skips, events and spelling of each code: the items, and then the slots.
+
+    A single item has 0 events here, and costs nothing in the table.
+    """
+
+    def __init__(self, data: Sequences, n_items: int, run: Run) -> None:
+        self.cover, self._run, self.work = SerialCover(data, n_items, run), run, 0
+        self.usages = np.bincount(data.events.rows.values, minlength=n_items + 1)
+        self.skips, self.steps = np.zeros((2, n_items + 1), np.int64)
+        self.spelling, self.first_slot = standard_bits(self.usages), n_items + 1
+        self._total = int(self.usages.sum())
+        self.fallen: set[Tokens] = set()  # the patterns whose usage the last change lowered
+
+    def costs(self, codes: Any, more_uses: Any = 0, more_skips: Any = 0) -> tuple[Array, Array]:
+        """Return `_costs` of some codes, after a change."""
+        usages, skips = self.usages[codes] + more_uses, self.skips[codes] + more_skips
+        steps = self.steps[codes]
+        return _costs(usages * (steps > 0), skips, steps, self.spelling[codes])
+
+    def toggle(self, pattern: Tokens, *, commits: bool, support: int | None = None) -> float:
+        """Return the bits saved by adding a pattern or, if it is here, by taking it out."""
+        n_items, new = self.cover.n_items, self.first_slot + len(self.cover.patterns)
+        if new == len(self.usages):
+            for name in "usages", "skips", "steps", "spelling":
+                setattr(self, name, np.pad(getattr(self, name), (0, new)))
+        self.steps[new] = sum(token < n_items for token in pattern)
+        self.spelling[new] = self.spelling[np.array(pattern) % n_items].sum()
+        changes = self.cover.toggle(pattern, commits=commits, support=support).tolist()
+        uses, skips = {}, {}
+        for slot, more_uses, more_skips in changes:
+            uses[self.first_slot + slot], skips[self.first_slot + slot] = more_uses, more_skips
+            for token in self.cover.patterns[slot] if slot < len(self.cover.patterns) else pattern:
+                uses[token % n_items] = uses.get(token % n_items, 0) - more_uses
+        codes, more = np.array([*uses], int), np.array([*uses.values()], int)
+        more_skips = np.array([skips.get(code, 0) for code in uses], int)
+        saved = self._saving(codes, more, more_skips).sum() - self._shared_growth(more.sum())
+        if commits:
+            self.usages[codes] += more
+            self.skips[codes] += more_skips
+            self._total += int(more.sum())
+            fallen = codes[(more < 0) & (codes >= self.first_slot)] - self.first_slot
+            self.fallen = {self.cover.patterns[slot] for slot in fallen} - {pattern}
+        return float(saved)
+
+    def improve(self, pattern: Tokens) -> bool:
+        """Keep a pattern if the total falls, and then prune the table."""
+        if pattern in self.cover.members or self.toggle(pattern, commits=False) < TOLERANCE:
+            return False
+        self.toggle(pattern, commits=True)
+        queue = self.fallen
+        while queue:
+            queue.remove(least := min(queue, key=lambda each: (self.usages[self.code(each)], each)))
+            if self.toggle(least, commits=False) > -TOLERANCE:
+                self.toggle(least, commits=True)
+                queue |= self.fallen
+        return True
+
+    def code(self, pattern: Tokens) -> int:
+        """Return the place of a pattern or an item in the arrays."""
+        return self.first_slot + self.cover.members[pattern].slot if pattern[1:] else pattern[0]
+
+    def candidates(self, min_count: int, max_size: float) -> Iterator[tuple[int, Tokens]]:
+        """Yield the unions that should save bits, the best first, unless a half has changed."""
+        parts, codes = self.cover.parts()
+        unions = self._neighbours(parts, codes)
+        halves = codes[unions.select("left", "right").to_numpy().T]
+        usages, is_double = self.usages.copy(), halves[0] == halves[1]
+        together = np.minimum(unions["len"].to_numpy(), usages[halves].min(axis=0) >> is_double)
+        skips = unions["skips"].to_numpy() * together // unions["len"].to_numpy()
+        own = _costs(together, skips, unions["steps"].to_numpy(), self.spelling[halves].sum(axis=0))
+        lost = np.array([together << is_double, together * ~is_double])
+        saved = self._saving(halves, -lost, -(self.skips[halves] * lost // usages[halves])).sum(0)
+        saved += _spread(together) - own[0] - own[1] - self._shared_growth(-together)
+        promising, line = np.flatnonzero((saved > 0) & (together >= min_count)), self.cover.line
+        order = promising[np.argsort(-saved[promising].round(6), kind="stable")]
+        for union, (key, *pair) in zip(
+            order, unions[order, ["key", "left", "right"]].rows(), strict=True
+        ):
+            cells, both = np.sort(np.append(*map(parts.row, pair))), halves[:, union]
+            if len(cells) <= max_size and (self.usages[both] == usages[both]).all():
+                joins = np.diff(line.times[cells], prepend=-1) == 0
+                yield key, tuple((line.items[cells] + self.cover.n_items * joins).tolist())
+
+    def _neighbours(self, parts: Ragged, codes: Array) -> pl.DataFrame:
+        """Count the parts that stand together, by their union and their codes."""
+        found = 2 * len(parts)
+        out = np.empty((0, 5), np.int64)
+        while found > len(out):
+            self._run.check_room(_BYTES_A_PAIR * found)
+            out = np.empty((found, 5), np.int64)
+            found = windows.list_neighbours(self.cover.line, parts.for_kernel(), out)
+        self.work = _NANOSECONDS_A_PAIR * found
+        pairs = pl.DataFrame(out[:found], ["key", "steps", "skips", "left", "right"], orient="row")
+        firsts = pl.col("key", "steps", "left", "right").first()
+        group = pl.Series("group", out[:found, 0] + (codes[out[:found, 3]] << 32))
+        grouped = pairs.with_columns(group).group_by("group", maintain_order=True)
+        return grouped.agg(firsts, pl.col("skips").sum(), pl.len().cast(pl.Int64))
+
+    def _saving(self, codes: Array, more_uses: Array, more_skips: Array) -> Array:
+        usages = self.usages[codes]
+        before, after = (
+            np.add(*self.costs(codes)),
+            np.add(*self.costs(codes, more_uses, more_skips)),
+        )
+        saved: Array = _spread(usages + more_uses) - _spread(usages) + before - after
+        return saved
+
+    def _shared_growth(self, more: Any) -> Any:
+        total = max(self._total, 1)
+        return more * np.log2(total + more) + total * np.log1p(more / total) / math.log(2)
+
+
+class SequenceCodeTable(Assessed, SequencePatterns):
+    """The serial patterns and the single items that a cover of sequences uses.
+
+    `count` and `rows` allow any gaps. `usage` counts the occurrences in the cover, which are close.
+    """
+
+    name = "sequence-code-table"
+    part_names = ("pattern",)
+    count_names = ("count",)
+    fact_names = SEQUENCE_FACTS | {"usage", "skips", "windows", "bits", "bits_saved"}
+    ranking = ("bits_saved",)
+    noun: ClassVar[str] = "code"
+    states_gaps = False
+
+    def cover(self, data: Any = None) -> pl.DataFrame:
+        """Return a row for each part of the cover: its sequence, `code`, and items' `positions`.
+
+        The code is a position in this result, or null for a single item that is not in it.
+        """
+        data = self._data_or_own(data)
+        table, codes = self._replayed(coded := data.in_codes_of(self.vocabulary))
+        parts, used = table.cover.parts()
+        places = np.full(len(table.usages), -1)
+        places[codes] = np.arange(len(self))
+        events = table.cover.line.times[parts.values]
+        owners = coded.owners[events]
+        positions = nested(parts.offsets, pl.Series(events - data.starts[owners]))
+        ids = data.ids.gather(owners[parts.offsets[:-1]]).rename("sequence")
+        code = pl.Series("code", places[used]).replace(-1, None)
+        return pl.DataFrame([ids, code, positions.rename("positions")])
+
+    def _replayed(self, data: Sequences) -> tuple[_Table, Array]:
+        """Cover data by these patterns, in the order that they had in the mined data."""
+        table = _Table(data, self.alphabet.n_items, Run(progress=False))
+        patterns = [*map(tuple, self.parts["pattern"].to_series().to_list())]
+        mined = self.earlier.get("mined_windows", self.counts.get("windows"))
+        for place, pattern in sorted(enumerate(patterns), key=lambda each: -len(each[1])):
+            if pattern[1:] and pattern not in table.cover.members:
+                support = None if mined is None else int(mined[place])
+                table.toggle(pattern, commits=True, support=support)
+        return table, np.array([*map(table.code, patterns)], np.int64)
+
+    def _assess(self, data: Sequences) -> Assessment:
+        return _assessment(*self._replayed(data.in_codes_of(self.vocabulary)))
+
+
+def _assessment(table: _Table, codes: Array) -> Assessment:
+    usages, bits = table.usages, code_bits(table.usages)
+    skipping, listing = table.costs(slice(None))
+    in_data = usages * np.where(usages > 0, bits, 0) + skipping
+    starts = np.bincount(table.cover.line.items, minlength=len(usages))
+    figures = sized(in_data.sum(), listing.sum(), float(starts @ table.spelling))
+    for member in table.cover.members.values():
+        starts[table.first_slot + member.slot] = member.end - member.begin
+    facts = {"usage": usages, "skips": table.skips, "windows": starts, "bits": bits}
+    facts["bits_saved"] = usages * table.spelling - in_data - listing
+    return Assessment(
+        {name: own[codes] for name, own in facts.items()}, figures, [in_words(figures)]
+    )
+
+
+def by_sqs(data: Sequences, query: dict[str, Any], run: Run) -> SequenceCodeTable:
+    """Learn a table from the unions of the parts that stand together in its own cover."""
+    table = _Table(data, max(len(data.vocabulary), 1), run)
+    limits = query["min_count"], query.get("max_size", math.inf)
+    for _ in keep_improving(
+        lambda: table.candidates(*limits), table.improve, lambda: table.work, run
+    ):
+        if len(table.cover.members) == query["top"]:
+            break
+    singles = np.flatnonzero(table.usages[: table.first_slot]).tolist()
+    patterns = [*table.cover.members, *((item,) for item in singles)]
+    why_empty = None if patterns else "needs a sequence with an event"
+    origin = Origin(query, len(data), run.stopped_by, why_empty)
+    parts = {"pattern": ragged_of([*map(int32s, patterns)])}
+    found = SequenceCodeTable(parts, {}, data.vocabulary, origin, (), data)
+    found = replace(found, counts=found._recount(data, Run(run.threads, progress=False)))
+    return found.with_facts_of(
+        _assessment(table, np.array([*map(table.code, patterns)], int))
+    ).sort()
