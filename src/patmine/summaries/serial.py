@@ -5,7 +5,7 @@ from __future__ import annotations
 import math
 from collections.abc import Iterator
 from dataclasses import replace
-from typing import Any, ClassVar
+from typing import Any, ClassVar, NamedTuple
 
 import numpy as np
 import polars as pl
@@ -25,21 +25,35 @@ from patmine.summaries.serial_cover import SerialCover, Tokens
 from patmine.summaries.unions import keep_improving
 
 _BYTES_A_PAIR = 100
-_NANOSECONDS_A_PAIR = 10
+_NANOSECONDS_A_PAIR = 50
 
 
-def _spread(counts: Array) -> Array:
-    bits: Array = counts * np.log2(np.maximum(counts, 1))
-    return bits
+class _Unions(NamedTuple):
+    """Unions of two codes: a pair of `parts` that shows each, and its counts over all such."""
+
+    keys: Array
+    parts: Array
+    counts: Array
+    steps: Array
+    skips: Array
 
 
-def _costs(usages: Array, skips: Array, steps: Array, spelling: Array) -> tuple[Array, Array]:
-    """Return what patterns take to mark their skips in the data, and to be in the table."""
-    fills = usages * (steps - 1)
-    numbers = integer_bits(np.maximum([steps, usages, skips + 1], 1)).sum(axis=0)
-    return _spread(skips + fills) - _spread(skips) - _spread(fills), (numbers + spelling) * (
-        usages > 0
-    )
+class _Lengths:
+    """The lengths of the codes for counts up to some number, looked up."""
+
+    def __init__(self, most: int) -> None:
+        counts = np.arange(2 * most + 2)
+        self.spread, self._integers = counts * np.log2(np.maximum(counts, 1)), integer_bits(counts)
+
+    def costs(
+        self, usages: Array, skips: Array, steps: Array, spelling: Array
+    ) -> tuple[Array, Array]:
+        """Return what patterns take to mark their skips in the data, and to be in the table."""
+        fills, spread, integers = usages * (steps - 1), self.spread, self._integers
+        listing = (
+            integers.take(steps, mode="clip") + integers[usages] + integers[skips + 1] + spelling
+        )
+        return spread[skips + fills] - spread[skips] - spread[fills], listing * (usages > 0)
 
 
 class _Table:
@@ -54,13 +68,14 @@ class _Table:
         self.skips, self.steps = np.zeros((2, n_items + 1), np.int64)
         self.spelling, self.first_slot = standard_bits(self.usages), n_items + 1
         self._total = int(self.usages.sum())
+        self._lengths = _Lengths(self._total)
         self.fallen: set[Tokens] = set()  # the patterns whose usage the last change lowered
 
     def costs(self, codes: Any, more_uses: Any = 0, more_skips: Any = 0) -> tuple[Array, Array]:
-        """Return `_costs` of some codes, after a change."""
+        """Return the `_Lengths.costs` of some codes, after a change."""
         usages, skips = self.usages[codes] + more_uses, self.skips[codes] + more_skips
         steps = self.steps[codes]
-        return _costs(usages * (steps > 0), skips, steps, self.spelling[codes])
+        return self._lengths.costs(usages * (steps > 0), skips, steps, self.spelling[codes])
 
     def toggle(self, pattern: Tokens, *, commits: bool, support: int | None = None) -> float:
         """Return the bits saved by adding a pattern or, if it is here, by taking it out."""
@@ -108,46 +123,53 @@ class _Table:
         """Yield the unions that should save bits, the best first, unless a half has changed."""
         parts, codes = self.cover.parts()
         unions = self._neighbours(parts, codes)
-        halves = codes[unions.select("left", "right").to_numpy().T]
-        usages, is_double = self.usages.copy(), halves[0] == halves[1]
-        together = np.minimum(unions["len"].to_numpy(), usages[halves].min(axis=0) >> is_double)
-        skips = unions["skips"].to_numpy() * together // unions["len"].to_numpy()
-        own = _costs(together, skips, unions["steps"].to_numpy(), self.spelling[halves].sum(axis=0))
+        halves, usages, line = codes[unions.parts], self.usages.copy(), self.cover.line
+        is_double = halves[0] == halves[1]
+        together = np.minimum(unions.counts, usages[halves].min(axis=0) >> is_double)
+        skips, spelling = unions.skips * together // unions.counts, self.spelling[halves].sum(0)
+        own = np.add(*self._lengths.costs(together, skips, unions.steps, spelling))
         lost = np.array([together << is_double, together * ~is_double])
         saved = self._saving(halves, -lost, -(self.skips[halves] * lost // usages[halves])).sum(0)
-        saved += _spread(together) - own[0] - own[1] - self._shared_growth(-together)
-        promising, line = np.flatnonzero((saved > 0) & (together >= min_count)), self.cover.line
-        order = promising[np.argsort(-saved[promising].round(6), kind="stable")]
-        for union, (key, *pair) in zip(
-            order, unions[order, ["key", "left", "right"]].rows(), strict=True
-        ):
-            cells, both = np.sort(np.append(*map(parts.row, pair))), halves[:, union]
-            if len(cells) <= max_size and (self.usages[both] == usages[both]).all():
+        saved += self._lengths.spread[together] - own - self._shared_growth(-together)
+        promising = np.flatnonzero((saved > 0) & (together >= min_count))
+        for union in promising[np.argsort(-saved[promising].round(6), kind="stable")]:
+            both = halves[:, union]
+            if (self.usages[both] == usages[both]).all():
+                cells = np.sort(np.append(*map(parts.row, unions.parts[:, union])))
                 joins = np.diff(line.times[cells], prepend=-1) == 0
-                yield key, tuple((line.items[cells] + self.cover.n_items * joins).tolist())
+                tokens = (line.items[cells] + self.cover.n_items * joins).tolist()
+                if len(tokens) <= max_size:
+                    yield int(unions.keys[union]), tuple(tokens)
 
-    def _neighbours(self, parts: Ragged, codes: Array) -> pl.DataFrame:
+    def _neighbours(self, parts: Ragged, codes: Array) -> _Unions:
         """Count the parts that stand together, by their union and their codes."""
-        found = 2 * len(parts)
+        found = 3 * len(parts)
         out = np.empty((0, 5), np.int64)
         while found > len(out):
             self._run.check_room(_BYTES_A_PAIR * found)
             out = np.empty((found, 5), np.int64)
             found = windows.list_neighbours(self.cover.line, parts.for_kernel(), out)
         self.work = _NANOSECONDS_A_PAIR * found
-        pairs = pl.DataFrame(out[:found], ["key", "steps", "skips", "left", "right"], orient="row")
-        firsts = pl.col("key", "steps", "left", "right").first()
-        group = pl.Series("group", out[:found, 0] + (codes[out[:found, 3]] << 32))
-        grouped = pairs.with_columns(group).group_by("group", maintain_order=True)
-        return grouped.agg(firsts, pl.col("skips").sum(), pl.len().cast(pl.Int64))
+        keys, steps, skips, left, right = out[:found].T
+        order = np.argsort(groups := keys + (codes[left] << 32))
+        starts = np.flatnonzero(np.diff(groups[order], prepend=groups[order[:1]] - 1))
+        firsts, counts = np.minimum.reduceat(order, starts), np.diff(starts, append=found)
+        halves = np.array([left[firsts], right[firsts]])
+        # To join two parts just once can pay only if that empties a pattern.
+        is_last = (self.usages == 1) & (self.steps > 0)
+        kept = np.flatnonzero((counts > 1) | is_last[codes[halves]].any(axis=0))
+        skipped = np.add.reduceat(skips[order], starts)[kept]
+        return _Unions(
+            keys[firsts[kept]], halves[:, kept], counts[kept], steps[firsts[kept]], skipped
+        )
 
     def _saving(self, codes: Array, more_uses: Array, more_skips: Array) -> Array:
-        usages = self.usages[codes]
+        usages, spread = self.usages[codes], self._lengths.spread
         before, after = (
             np.add(*self.costs(codes)),
             np.add(*self.costs(codes, more_uses, more_skips)),
         )
-        saved: Array = _spread(usages + more_uses) - _spread(usages) + before - after
+        saved: Array = spread[usages + more_uses] - spread[usages] + before - after
         return saved
 
     def _shared_growth(self, more: Any) -> Any:
