@@ -9,9 +9,10 @@ import polars as pl
 
 from patmine.core.errors import InputError, quoted
 from patmine.core.ragged import Ragged
-from patmine.io.delimited import Delimited, find_separator, line_batches, split_lines
+from patmine.io.delimited import Delimited, find_separator, line_batches, split_lines, text_batches
 from patmine.io.encode import RawBaskets, trimmed
 from patmine.io.events import RawEvents
+from patmine.io.integers import integer_rows, of_integers
 from patmine.io.logs import usual_columns
 from patmine.io.reading import Reading
 
@@ -43,6 +44,9 @@ def layout_of(text: str, suffix: str, reading: Reading) -> str:
 
 def read_spmf_sequences(text: str, first_line: int, reading: Reading) -> RawEvents:
     """Read lines like ``<0> 1 2 -1 <5> 3 -1 -2``, where -1 ends an event and <5> is a time."""
+    reading.notes.append("Read a sequence on each line, in SPMF's format.")
+    if plain := _plain_spmf(text):
+        return plain
     names = dict(re.findall(r"(?m)^\s*@ITEM=(\d+)=(.*)", text)) if "@" in text else {}
     must_close = "-2" in text
 
@@ -76,7 +80,6 @@ def read_spmf_sequences(text: str, first_line: int, reading: Reading) -> RawEven
     rows = Ragged(np.append(firsts, len(places)), tokens[places])
     owners = np.searchsorted(raw.rows.offsets, places[firsts], "right") - 1
     found = RawEvents(RawBaskets(rows, words, is_text=not names), owners, len(raw.rows))
-    reading.notes.append("Read a sequence on each line, in SPMF's format.")
     if not is_time.any():
         return found
     stamps = np.flatnonzero(is_time[tokens])
@@ -86,6 +89,23 @@ def read_spmf_sequences(text: str, first_line: int, reading: Reading) -> RawEven
     for owner in owners[~is_sole][:1]:
         raise InputError(f"An event of sequence {owner + 1:,} does not have one time, like <5>.")
     return replace(found, times=ticks.fill_null(0).to_numpy()[tokens[stamps[own]]])
+
+
+def _plain_spmf(text: str) -> RawEvents | None:
+    """Take the quick way, if the lines hold only numbers, and are all in order."""
+    if (rows := integer_rows(text_batches(text), " ", signed=True)) is None:
+        return None
+    numbers = rows.values
+    if numbers.min(initial=0) < -2 or not np.array_equal(
+        np.flatnonzero(numbers == -2), rows.offsets[1:] - 1
+    ):
+        return None
+    places = np.flatnonzero(numbers >= 0)
+    firsts = np.flatnonzero(np.append(numbers[places - 1] < 0, True))
+    owners = np.repeat(
+        np.arange(len(rows)), np.diff(places[firsts[:-1]].searchsorted(rows.offsets))
+    )
+    return RawEvents(of_integers(Ragged(firsts, numbers[places])), owners, len(rows))
 
 
 def read_fasta(text: str, first_line: int, reading: Reading) -> RawEvents:

@@ -85,7 +85,7 @@ def _test(
                 spans = at(w.spans, 2 * (m + 1) * row)
                 if row == known:
                     begin, end = _sequence_at(data, n_rows, own[unread] & ENTRY)
-                    while unread < n_own and own[unread] & ENTRY < end:
+                    while unread < n_own and begin <= own[unread] & ENTRY < end:
                         unread += 1
                     _find_spans(data, w, m, begin, end, is_for_good, spans)
                     known += 1

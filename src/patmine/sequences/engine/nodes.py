@@ -30,6 +30,8 @@ class Nodes(NamedTuple):
     ----------
     parents
         Positions in the batch that these grew from.
+    homes, store
+        For a node whose suffixes have an index, its place in the cells of some ancestor; else 0.
     """
 
     offsets: Int64s
@@ -38,13 +40,17 @@ class Nodes(NamedTuple):
     tallies: Int64s
     starts: Int64s
     stops: Int64s
+    homes: Int64s
     cells: Int64s
+    store: Int64s
 
     @classmethod
     def root(cls, cells: Int64s, n_occurrences: int) -> Nodes:
         """Make the batch of the empty pattern."""
         zero, stop = np.zeros(1, np.int64), np.array([n_occurrences])
-        return cls(np.zeros(2, np.int64), np.empty(0, np.int32), zero, zero, zero, stop, cells)
+        return cls(
+            np.zeros(2, np.int64), np.empty(0, np.int32), zero, zero, zero, stop, zero, cells, cells
+        )
 
     @property
     def patterns(self) -> Ragged:
@@ -122,23 +128,23 @@ def grown(
     """Grow the first few chosen nodes. Return their children, and each one's best extension."""
     status, best = scratch.status, np.empty(min(len(chosen), aim.most_work), np.int64)
     room = np.array([aim.most_nodes, aim.most_tokens, aim.most_cells]) * 2
+    is_indexed = bool(nodes.homes[chosen[0]])
     room[2] += 2 * len(nodes.cells)
     while True:
         n_nodes, n_tokens, n_cells = room.tolist()
-        parents, tallies, starts, stops, offsets = columns = np.empty((5, n_nodes + 1), np.int64)
+        parents, *others, offsets = columns = np.empty((6, n_nodes + 1), np.int64)
         tokens, cells = np.empty(n_tokens, np.int32), np.empty(n_cells, np.int64)
-        out = Nodes(offsets, tokens, parents[:-1], tallies, starts, stops, cells)
+        out = Nodes._make([offsets, tokens, parents[:-1], *others, cells, cells])
         offsets[0], status[:ROOM] = 0, (0, FIRST_CELL, 0)
         if done := grow(nodes, chosen, out, best, aim, scratch):
             break
         room = np.maximum(room, status[ROOM:])
         run.check_room(int(status[ROOM:] @ (40, 4, 8)))
     n_nodes, top = status[N_NODES], status[TOP]
-    parents, tallies, starts, stops, offsets = columns[:, : n_nodes + 1].copy()
+    columns = columns[:, : n_nodes + 1].copy()
     cells = cells[:top].copy() if 4 * top < n_cells <= 1 << 22 else cells[:top]
-    tokens = tokens[: offsets[-1]].copy()
-    out = Nodes(offsets, tokens, parents[:-1], tallies[:-1], starts[:-1], stops[:-1], cells)
-    return out, best[:done]
+    tokens, store = tokens[: columns[-1, -1]].copy(), nodes.store if is_indexed else cells
+    return Nodes._make([columns[-1], tokens, *columns[:-1, :-1], cells, store]), best[:done]
 
 
 @inlined
@@ -221,7 +227,7 @@ def open_children(
         for j in range(size - 1):
             out.tokens[written + j] = nodes.tokens[start + j]
         out.tokens[written + size - 1], out.offsets[child + 1] = token, written + size
-        out.parents[child], out.tallies[child] = node, s.tallies[token]
+        out.parents[child], out.tallies[child], out.homes[child] = node, s.tallies[token], 0
         length = (s.cursors[token] or s.tallies[token] & COUNT) * are_listed
         out.starts[child], out.stops[child], s.cursors[token] = top, top + length, top
         top += length + are_listed  # the spare cell takes what is written without a branch

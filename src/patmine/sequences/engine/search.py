@@ -155,7 +155,7 @@ class Search:
         aim = self._aim._replace(least=self.min_count if self.kind == "maximal" else least)
         nodes, best = grown(grow, elders.nodes, chosen, aim, self._scratch(), self.run)
         self.run.hold(size := nodes.cells.nbytes + nodes.tokens.nbytes + 64 * len(nodes.parents))
-        weakref.finalize(nodes.parents, self.run.hold, -size).atexit = False
+        weakref.finalize(nodes.cells, self.run.hold, -size).atexit = False
         is_alive = elders.may_grow[nodes.parents] & (nodes.tallies >> 32 >= least)
         brood = Brood(nodes, nodes.tallies, nodes.tallies, is_alive, is_alive.copy())
         brood.may_grow &= brood.sizes < self.max_size
@@ -175,9 +175,11 @@ class Search:
             following = np.flatnonzero(brood.may_grow)
         if self.checks:  # the best first, to raise the bar early
             following = following[np.argsort(-brood.bounds[following], kind="stable")]
+        is_indexed = nodes.homes[following] > 0
         patterns = source.nodes.patterns
         patterns = patterns if len(reported) == len(patterns) else patterns.take(reported)
-        more = [(brood, following), (elders, chosen[len(best) :])]
+        more = [(brood, following[~is_indexed]), (brood, following[is_indexed])]
+        more.append((elders, chosen[len(best) :]))
         return Found(patterns, source.tallies[reported]), more
 
     def _recount(self, brood: Brood, least: int) -> None:
