@@ -3,6 +3,7 @@
 import argparse
 import re
 
+from benchmarks.classifiers import TUNED, UNTUNED, auc_table, evolution_table, fitting_table
 from benchmarks.constraints import constraint_table
 from benchmarks.contrasts import contrast_table, fluke_table
 from benchmarks.costs import growth_table, memory_table, process_table
@@ -28,6 +29,10 @@ TABLES = {
     "subgroups": lambda options: ratio_table("tables", options.only, options.repeats),
     "contrasts": lambda options: contrast_table(options.repeats),
     "flukes": lambda options: fluke_table(),
+    "classifiers": lambda options: auc_table(TUNED),
+    "other-tables": lambda options: auc_table(UNTUNED, ours=2),
+    "fitting": lambda options: fitting_table(options.repeats),
+    "evolution": lambda options: evolution_table(),
     "rules": lambda options: rule_table(options.repeats),
     "rule-flukes": lambda options: rule_fluke_table(),
     "recommending": lambda options: recommending_table(options.repeats),

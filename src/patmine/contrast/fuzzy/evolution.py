@@ -16,10 +16,12 @@ from patmine.core.arrays import Array
 from patmine.core.errors import OptionError, import_extra
 from patmine.core.ragged import Ragged
 from patmine.measures.expression import Score
-from patmine.measures.parser import parse_list
+from patmine.measures.parser import parse, parse_list
 from patmine.query.significance import Correction
 
 _FACTS = frozenset(["count", "count_target", "count_other", "rows", "rows_target", "rows_other"])
+_WRACC = Score.of(parse("wracc", "", _FACTS))
+_MUTATIONS = [0.4, 0.4, 0.2]
 _CROSSING = 0.6
 _PATIENCE = 10  # generations with no progress
 _LEAST_USE = 0.1  # of an operator that has had no success
@@ -35,6 +37,7 @@ class _Breeder:
         self.none = np.empty((0, len(genes.n_choices)), np.int64)
         self._counter = Counter(rows, Correction.flat(1))  # type: ignore[arg-type]
         self._known: dict[bytes, tuple[int, int, bool]] = {}
+        self._odds = self._odds_of_choices()
 
     def newcomers(self) -> Array:
         """Draw a population of rules on one column or two."""
@@ -100,14 +103,18 @@ class _Breeder:
         return np.nan_to_num(values, nan=-1e100, posinf=1e100, neginf=-1e100)
 
     def _add(self, rules: Array) -> None:
-        columns = self.random.integers(rules.shape[1], size=len(rules))
-        rules[np.arange(len(rules)), columns] = 1 + self.random.integers(
-            self.genes.n_choices[columns]
-        )
+        drawn = self.random.choice(len(self._odds), len(rules), p=self._odds)
+        columns = self.genes.columns[drawn]
+        rules[np.arange(len(rules)), columns] = drawn - self.genes.firsts[columns]
 
-
-def _scores(text: str) -> list[Score]:
-    return [Score.of(each) for each in parse_list(text, "`objectives=`", _FACTS)]
+    def _odds_of_choices(self) -> Array:
+        """Draw half of the new conditions by their own lead, and the others from any column."""
+        genes, entries = self.genes, self.rows.tally(self.target, self.genes.choices)
+        is_choice = genes.choices.lengths > 0
+        leads = self.value(_WRACC, entries["a"], entries["b"]).clip(0) * is_choice
+        even = is_choice / genes.n_choices[genes.columns]
+        odds: Array = even / even.sum() + leads / (leads.sum() or 1)
+        return odds / float(odds.sum())
 
 
 def _rule_by_rule(breeder: _Breeder) -> Array:
@@ -131,7 +138,7 @@ def _fittest(breeder: _Breeder, taken: Ragged) -> Array:
     best, since = 0.0, 0
     for _ in range(lesson.parameters["generations"]):
         crossovers = np.where(random.random(breeder.size) < _CROSSING, 0, -1)
-        mutations = random.choice(3, breeder.size, p=[0.4, 0.4, 0.2])
+        mutations = random.choice(3, breeder.size, p=_MUTATIONS)
         rules, _, b, is_valid = breeder.judged(
             rules, breeder.offspring(rules, crossovers, mutations)
         )
@@ -142,7 +149,7 @@ def _fittest(breeder: _Breeder, taken: Ragged) -> Array:
         fitness = np.array([known.get(key, -1) for key in keys])
         rules = rules[np.lexsort([np.count_nonzero(rules, axis=1), -fitness])[: breeder.size]]
         best, since = max(best, fitness.max()), 0 if fitness.max() > best else since + 1
-        if since > 3 * _PATIENCE or not lesson.run.may_go_on():
+        if since > 5 * _PATIENCE or not lesson.run.may_go_on():
             break
     return rules[:1]
 
@@ -153,12 +160,13 @@ def _by_fronts(breeder: _Breeder, *, adapts: bool) -> Array:
     If it `adapts`, each crossover and mutation is used as often as its children have survived.
     """
     lesson, random, rules = breeder.lesson, breeder.random, breeder.newcomers()
-    objectives, (wracc,) = _scores(lesson.parameters["objectives"]), _scores("wracc")
+    named = parse_list(lesson.parameters["objectives"], "`objectives=`", _FACTS)
+    objectives = [Score.of(each) for each in named]
     if len(objectives) < 2:
         raise OptionError('`objectives=` names two or more measures, such as "wracc, confidence".')
     elite, merit, since = breeder.none, 0.0, 0
     # For no crossover, uniform and two-point, by the three mutations.
-    odds = np.outer([1 - _CROSSING, _CROSSING, _CROSSING * adapts], [0.4, 0.4, 0.2]).ravel()
+    odds = np.outer([1 - _CROSSING, _CROSSING, _CROSSING * adapts], _MUTATIONS).ravel()
     for _ in range(lesson.parameters["generations"]):
         operators = random.choice(len(odds), breeder.size, p=odds / odds.sum())
         children = breeder.offspring(rules, operators // 3 - 1, operators % 3)
@@ -171,7 +179,7 @@ def _by_fronts(breeder: _Breeder, *, adapts: bool) -> Array:
             wins = np.bincount(operators, [c.tobytes() in entered for c in children], len(odds))
             odds = (odds + _LEAST_USE + wins / np.bincount(operators, None, len(odds)).clip(1)) / 2
         fit = np.flatnonzero(is_valid & breeder.are_emerging(a, b))
-        rivals, worth = _token_competition(breeder, pool[fit], breeder.value(wracc, a, b)[fit])
+        rivals, worth = _token_competition(breeder, pool[fit], breeder.value(_WRACC, a, b)[fit])
         elite, merit, since = (rivals, worth, 0) if worth > merit else (elite, merit, since + 1)
         if since >= _PATIENCE:
             rules, since = breeder.newcomers(), 0

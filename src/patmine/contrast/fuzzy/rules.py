@@ -4,6 +4,7 @@ from __future__ import annotations
 
 from collections.abc import Sequence
 from dataclasses import dataclass
+from functools import cached_property
 from itertools import combinations
 from typing import Any
 
@@ -52,11 +53,20 @@ class Genes:
         n_choices = np.array([len(own) for own in columns], np.int64)
         return cls(vocabulary, Ragged.from_lengths(lengths, codes), n_choices)
 
+    @cached_property
+    def firsts(self) -> Array:
+        """The place among `choices` of each column's "any"."""
+        return np.flatnonzero(self.choices.lengths == 0)
+
+    @cached_property
+    def columns(self) -> Array:
+        """The column of each of the `choices`."""
+        return np.repeat(np.arange(len(self.n_choices)), self.n_choices + 1)
+
     def sets(self, rules: Array) -> Ragged:
         """Return the codes of each rule's conditions."""
         owners, columns = np.nonzero(rules)
-        firsts = (self.n_choices + 1).cumsum() - self.n_choices - 1
-        chosen = self.choices.take(firsts[columns] + rules[owners, columns])
+        chosen = self.choices.take(self.firsts[columns] + rules[owners, columns])
         return Ragged.from_pairs(owners[chosen.owners], chosen.values, len(rules)).rising()
 
 
