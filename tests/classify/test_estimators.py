@@ -156,6 +156,20 @@ def test_features_of_baskets_and_rules():
     assert PatternFeatures().fit_transform(pl.Series(baskets)).shape == (30, 4)
 
 
+@pytest.mark.parametrize("miner", ["sequences", pm.mine_sequences])
+def test_sequences_are_classified_by_their_order(miner):
+    random = np.random.default_rng(0)
+    sequences = [random.permutation(list("abcde")).tolist() for _ in range(90)]
+    y = [events.index("a") < events.index("b") for events in sequences]
+    model = make_pipeline(PatternFeatures(miner), LogisticRegression(C=100))
+    assert cross_val_score(model, sequences, y, cv=3).mean() == 1
+    assert model.fit(sequences, y)[0].transform([[], ["z"], ["a", "b"]]).sum(axis=1).tolist() == [
+        0,
+        0,
+        1,
+    ]
+
+
 @pytest.mark.parametrize(
     ("model", "y", "message"),
     [

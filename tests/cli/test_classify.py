@@ -3,8 +3,8 @@ import pytest
 from patmine.cli import run
 
 LINES = [
-    "who,plan,age,left",
-    *(f"{i},{'ab'[i % 2]},{20 + i % 7},{['yes', 'no'][i % 2]}" for i in range(30)),
+    "who,plan,age,left,stayed",
+    *(f"{i},{'abac'[i % 4]},{20 + i % 7},{['yes', 'no'][i % 2]},{i % 2}" for i in range(30)),
 ]
 
 
@@ -19,7 +19,7 @@ def patmine(capsys, file):
 
 @pytest.mark.parametrize("line", ["--max-patterns 2", "--classifier caep --cuts width"])
 def test_the_scores_the_baseline_and_the_patterns(patmine, line):
-    status, out, err = patmine(f"--target LEFT --id who --folds 3 {line}", [*LINES, "30,a,20,"])
+    status, out, err = patmine(f"--target LEFT --id who --folds 3 {line}", [*LINES, "30,a,20,,0"])
     assert status == 0, err
     assert "Set aside 1 row with no target" in err
     words = [line.split() for line in out.splitlines()]
@@ -27,6 +27,8 @@ def test_the_scores_the_baseline_and_the_patterns(patmine, line):
     assert ["recall", "of", "yes", "1.0000", "0.0000"] in words
     assert "{plan = a}" in out
     assert "{left" not in out
+    assert "{stayed" not in out
+    assert "Left out 'stayed'" in err
 
 
 def test_the_rows_of_one_id_are_held_back_together(patmine):

@@ -27,6 +27,7 @@ _MOST_ROWS = 1 << 14  # that choose the patterns; all rows weigh them
 _STEP = 0.15
 _STEPS_A_PATTERN = 20
 _COST_OF_A_CONDITION = 0.1
+_MOST_OVERLAP = 0.85  # the Jaccard index of two patterns' rows
 _LEAST_Z = 1.0
 _RIDGE = 3.0
 _LEAST_WEIGHT = 0.05
@@ -96,7 +97,10 @@ class PatternClassifier(SummingClassifier):
         rows = np.concatenate(self._dealt(groups, _MOST_ROWS // n_classes))
         found = found.take(_stagewise(found, groups.take(rows), most))
         patterns, rows = np.nonzero(match_matrix(found, groups.data))
-        cells = np.ones(len(rows)), (rows * n_classes + found.counts["class"][patterns], patterns)
+        cells = (
+            np.ones(len(rows)),
+            (found.counts["class"][patterns] * len(groups.codes) + rows, patterns),
+        )
         design = csc_array(cells, shape=(len(groups.codes) * n_classes, len(found)))
         kept = np.flatnonzero(_regression(design, groups, 0.0, _RIDGE)[0] > _LEAST_WEIGHT)
         weights, intercepts = _regression(design[:, kept], groups, _LEAST_WEIGHT, _RIDGE)
@@ -117,7 +121,7 @@ class PatternClassifier(SummingClassifier):
             found, weights, intercepts = self._list(self._mined(rest), rest)
             assert isinstance(table, Table)
             odds[held] = vote_sums(found, table, for_own_class(found, weights)) + intercepts
-        (scale,), shifts = _regression(odds.reshape(-1, 1), groups, _LEAST_SCALE, 1 / _RIDGE)
+        (scale,), shifts = _regression(odds.T.reshape(-1, 1), groups, _LEAST_SCALE, 1 / _RIDGE)
         return scale, shifts
 
     def _dealt(self, groups: Groups, most: int) -> list[Array]:
@@ -133,7 +137,7 @@ def _stagewise(found: Contrasts, groups: Groups, most: int) -> Array:
     """Raise the weight of the most useful pattern a little, until one too many would be needed.
 
     The classes count alike, so that a rare one gets its patterns. Short and narrow patterns are
-    preferred. Such small steps come close to the lasso.
+    preferred, and one with nearly the rows of another is passed over. Such small steps come close to the lasso.
     """
     matches, classes = match_matrix(found, groups.data).astype(np.float32), found.counts["class"]
     n_classes, is_used = len(groups.names), np.zeros(len(found), bool)
@@ -144,7 +148,7 @@ def _stagewise(found: Contrasts, groups: Groups, most: int) -> Array:
         1 + _COST_OF_A_CONDITION * (found.column("size") - 1)
     )
     blocks = np.split(matches, np.searchsorted(classes, range(1, n_classes)))
-    odds = np.zeros(truth.shape)
+    odds, counts = np.zeros(truth.shape), matches.sum(axis=1)
     for _ in range(_STEPS_A_PATTERN * min(most, len(found))):
         odds -= np.log(softmax(odds, axis=0) @ weights)[:, None]
         chances = softmax(odds, axis=0)
@@ -153,26 +157,32 @@ def _stagewise(found: Contrasts, groups: Groups, most: int) -> Array:
         best = int((slopes / costs).argmax())
         own = chances[classes[best]]
         curvature = matches[best] @ (weights * own * (1 - own))
-        is_spent = slopes[best] <= _LEAST_Z * np.sqrt(curvature)
+        is_spent = np.isinf(costs[best]) or slopes[best] <= _LEAST_Z * np.sqrt(curvature)
         if is_spent or (not is_used[best] and is_used.sum() == most):
             break
-        is_used[best] = True
+        if not is_used[best]:
+            both = matches @ matches[best]
+            is_twin = both > _MOST_OVERLAP * (counts + counts[best] - both)
+            is_used[best] = True
+            costs[is_twin & ~is_used] = np.inf
         odds[classes[best]] += min(_STEP, slopes[best] / (curvature + 1)) * matches[best]
     return np.flatnonzero(is_used)
 
 
 def _regression(design: Any, groups: Groups, least: float, ridge: float) -> tuple[Array, Array]:
-    """Fit weights of at least `least`, and intercepts. `design` has a line by row and class."""
-    truth, count = groups.codes[:, None] == np.arange(len(groups.names)), design.shape[1]
+    """Fit weights of at least `least`, and intercepts. `design` has a line by class and row."""
+    truth, count = groups.codes == np.arange(len(groups.names))[:, None], design.shape[1]
 
     def loss(point: Array) -> tuple[float, Array]:
         weights = point[:count]
-        logarithms = log_softmax((design @ weights).reshape(truth.shape) + point[count:], axis=1)
+        logarithms = log_softmax(
+            (design @ weights).reshape(truth.shape) + point[count:, None], axis=0
+        )
         excess = np.exp(logarithms) - truth
-        slopes = np.append(design.T @ excess.ravel() + ridge * weights, excess.sum(axis=0))
-        return ridge / 2 * weights @ weights - logarithms[truth].sum(), slopes
+        slopes = np.append(design.T @ excess.ravel() + ridge * weights, excess.sum(axis=1))
+        return ridge / 2 * weights @ weights - np.vdot(logarithms, truth), slopes
 
     start = np.append(np.full(count, least), np.log(groups.sizes))
-    bounds = [(least, None)] * count + [(None, None)] * truth.shape[1]
+    bounds = [(least, None)] * count + [(None, None)] * len(truth)
     point = minimize(loss, start, jac=True, bounds=bounds, method="L-BFGS-B").x
     return point[:count], point[count:] - point[count:].mean()

@@ -79,9 +79,12 @@ def report(
 
     groups, width = read_groups(table, None, target, False), shutil.get_terminal_size((120, 0))[0]
     check_contrast(groups)
-    say("\n".join([repr(table), *groups.notes]))
     kept: Any = groups.data
-    if not (columns := {n: c for n, c in kept.columns.items() if n != groups.column}):
+    language = kept.language(groups.column, groups.codes)
+    say("\n".join([repr(table), *groups.notes, *language.notes]))
+    # A copy of the target would make every score perfect.
+    aside = {groups.column, *(terms.column for terms in language.terms if terms.gives_away)}
+    if not (columns := {name: own for name, own in kept.columns.items() if name not in aside}):
         raise OptionError("The table has no column besides the target.")
     groups = replace(groups, data=replace(kept, columns=columns))
     shared = {"seed": whole_number("seed", seed, 0)} | ({"cuts": cuts} if cuts in METHODS else {})
@@ -92,7 +95,7 @@ def report(
         starts = zip(model.classes_, model.intercepts_, strict=True)
         heading = (
             f"{counted(len(model.patterns_), 'pattern')} from all rows. Each adds its weight to "
-            f"its class. The classes start from {', '.join(f'{n} {x:.4f}' for n, x in starts)}."
+            f"its class. The classes start from {', '.join(f'{x:.4f} for {n}' for n, x in starts)}."
         )
         patterns = f"{printable(heading)}\n\n{text_table(model.scorecard(), width, 1)}"
     else:

@@ -23,6 +23,7 @@ from patmine.data.vocabulary import Vocabulary
 _DAY = 86_400_000_000  # microseconds
 _MOST_CATEGORIES = 1000
 _FEWEST_TO_IDENTIFY = 20  # rows
+_GIVES_AWAY = "Left out {}: only the target's classes under other names."
 _ID_NAME = re.compile(r"(?i:(^|[\W_])(id|key|no|nr))$|[a-z](Id|ID)$")
 
 
@@ -64,6 +65,11 @@ class Terms:
     has_missing: bool = False
     cuts_tried: int = 0
     remark: str | None = None
+
+    @property
+    def gives_away(self) -> bool:
+        """Whether the column is left out since it only renames the classes."""
+        return self.remark == _GIVES_AWAY
 
     def conditions(self) -> list[Condition]:
         """List the one-sided conditions."""
@@ -159,7 +165,7 @@ def _terms(column: Values, wording: Wording, classes: Array | None, n_classes: i
         return Terms(name, remark="Left out {}: the same in every row.")
     may_give_away = 1 < n_classes == n_distinct and not wording.keeps_giveaways
     if classes is not None and may_give_away and _renames(column.filled, classes):
-        return Terms(name, remark="Left out {}: only the target's classes under other names.")
+        return Terms(name, remark=_GIVES_AWAY)
     if given := wording.given_cuts.get(name):
         return Terms(name, given, has_missing=has_missing, cuts_tried=len(given))
     if _identifies(column, n_distinct):

@@ -204,12 +204,11 @@ class Table:
         column.check_fits(conditions)
         return column
 
-    def degrees(self, vocabulary: Vocabulary, code: int) -> Array:
+    def degrees(self, item: tuple[Condition, ...], habits: Habits) -> Array:
         """Say how well each row fits an item, from 0 to 1. Only labels give anything between."""
-        ((_, meets),) = self._matches(vocabulary, [code], None)
-        first = vocabulary.conditions[code][0]
-        fit = first.fuzzy.degrees(self._values(first.column).numbers) if first.fuzzy else 1.0
-        return np.where(meets, fit, 0.0)
+        column, fuzzy = self.tested(item[0].column, item, habits), item[0].fuzzy
+        meets = np.all([column.meet(condition) for condition in item], axis=0)
+        return np.where(meets, fuzzy.degrees(column.numbers) if fuzzy else 1.0, 0.0)
 
     def to_baskets(self, classes: Array | None = None) -> Baskets:
         """Return each row as an item for each column: its value, or the bin that holds it."""

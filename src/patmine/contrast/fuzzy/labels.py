@@ -31,7 +31,7 @@ def degrees_of(
 
     @lru_cache(_CELLS_KEPT // max(len(table), 1))
     def of_item(code: int) -> Array:
-        return table.degrees(vocabulary, code)
+        return table.degrees(vocabulary.conditions[code], vocabulary.habits)
 
     for position in range(len(sets)):
         yield reduce(CONJUNCTIONS[conjunction], map(of_item, sets.row(position).tolist()))

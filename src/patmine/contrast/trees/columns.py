@@ -75,7 +75,6 @@ def cells_of(columns: list[Column], lesson: Lesson, with_numbers: bool) -> Cells
         places=places,
         first_grades=first_grades,
         grades=grades,
-        powers=np.array([*HEDGES.values()]),
         numbers=numbers,
         is_number=np.array([(c.kind, c.values.kind) == (ORDERED, NUMBER) for c in columns], bool),
         classes=int32s(lesson.groups.codes),

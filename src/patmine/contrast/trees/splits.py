@@ -24,7 +24,7 @@ class Cells(NamedTuple):
     first_tests
         The tests of all columns are numbered in turn.
     grades
-        A line of degrees for each label. Its tests are the `powers` of those.
+        A line of degrees for each label. Its tests are plain, very and somewhat, in turn.
     """
 
     kinds: Int32s
@@ -32,7 +32,6 @@ class Cells(NamedTuple):
     places: Array
     first_grades: Int32s
     grades: Array
-    powers: Array
     numbers: Array
     is_number: Array
     classes: Int32s
@@ -65,16 +64,15 @@ class Bench(NamedTuple):
     by_hellinger: bool
 
 
-@subroutine
-def _gain(bench: Bench) -> float:
+@inlined
+def _gain(node: Array, left: Array, right: Array, by_hellinger: bool) -> float:
     """Rate the split into `left` and `right`. Rows that go to neither side count against it."""
-    node, left, right = bench.node, bench.left, bench.right
     n = n_left = n_right = gain = 0.0
     for c in range(len(node)):
         n, n_left, n_right = n + node[c], n_left + left[c], n_right + right[c]
     if min(n_left, n_right) < _LEAST_WEIGHT:
         return 0.0
-    if not bench.by_hellinger:
+    if not by_hellinger:
         for c in range(len(node)):
             gain += _x_log_x(left[c]) + _x_log_x(right[c]) - _x_log_x(left[c] + right[c])
         return (gain + _x_log_x(n_left + n_right) - _x_log_x(n_left) - _x_log_x(n_right)) / n
@@ -124,7 +122,8 @@ def _scan(
             is_test = (
                 place <= n_tests and min(test, previous + (kind == NAMED)) >= 0 and test < n_tests
             )
-            gain = _gain(bench) if is_test and depth >= bans[first + test] else 0.0
+            is_test = is_test and depth >= bans[first + test]
+            gain = _gain(bench.node, left, right, bench.by_hellinger) if is_test else 0.0
             if gain > best:
                 best, best_test = gain, test
             for c in range(n_classes):
@@ -154,7 +153,7 @@ def best_test(
             weight, degree, c = bench.weights[entry], bench.degrees[entry], bench.classes[entry]
             bench.left[c] += weight * min(degree, fit)
             bench.right[c] += weight * min(degree, miss)
-        gain = _gain(bench)
+        gain = _gain(bench.node, bench.left, bench.right, bench.by_hellinger)
         if gain > best:
             best, chosen = gain, test
     return best, chosen
@@ -169,10 +168,9 @@ def sides_of(cells: Cells, column: int, test: int, row: int) -> tuple[float, flo
     if cells.kinds[column] != GRADED:
         fit = 1.0 * (place <= test if cells.kinds[column] == ORDERED else place == test)
     else:
-        label, hedge = divmod(test, len(cells.powers))
+        label, hedge = divmod(test, 3)
         fit = 1.0 * cells.grades[cells.first_grades[column] + label, row]
-        power = cells.powers[hedge]
-        fit = fit if power == 1 else fit * fit if power == 2 else fit**power
+        fit = fit if hedge == 0 else fit * fit if hedge == 1 else math.sqrt(fit)
     return fit, 1 - fit
 
 
