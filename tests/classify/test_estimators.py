@@ -92,6 +92,13 @@ def test_a_column_that_is_the_class_is_used_and_a_gap_falls_back(model):
     assert explained["prediction"][1] == ("stayed" if isinstance(model, CBA) else "left")
 
 
+@pytest.mark.parametrize("values", [["1", "2", "2b"], ["True", "False", "maybe"]])
+def test_a_column_of_text_stays_text_in_rows_that_look_otherwise(values):
+    for y in [0, 0, 1], [0, 1, 1]:
+        model = PBC4cip(trees=3).fit({"grade": values * 10}, y * 10)
+        assert model.predict({"grade": values[:2]}).tolist() == y[:2]
+
+
 def test_pipelines_and_searches():
     X, y = mixed_table(3, 200, 2)
     search = GridSearchCV(make_pipeline(PBC4cip(trees=10)), {"pbc4cip__max_size": [1, 4]}, cv=2)

@@ -40,13 +40,15 @@ class TableEstimator(BaseEstimator):  # type: ignore[misc]
     def _first_table(self, X: Any) -> Table:
         """Read the rows to learn from, and note their columns."""
         table = read_table(self._checked(X, is_first=True))
+        self._texts = [name for name, dtype in table.frame.schema.items() if dtype == pl.Enum]
         return replace(table, wording=replace(table.wording, keeps_giveaways=True))
 
     def _table_like(self, X: Any, vocabulary: Vocabulary) -> Table:
         """Read new rows, for conditions that were made from the first."""
-        return read_like(self._checked(X, is_first=False), vocabulary)
+        return read_like(self._checked(X, is_first=False), vocabulary, self._texts)
 
     def _checked(self, X: Any, *, is_first: bool) -> Any:
+        X = X.collect() if isinstance(X, pl.LazyFrame) else X
         is_frame = hasattr(X, "columns") or (isinstance(X, dict) and not issparse(X))
         if isinstance(X, list | tuple) and np.asarray(X).dtype.kind == "U":
             X = np.array(X, object)  # or the numbers beside texts would become texts

@@ -137,7 +137,8 @@ def _stagewise(found: Contrasts, groups: Groups, most: int) -> Array:
     """Raise the weight of the most useful pattern a little, until one too many would be needed.
 
     The classes count alike, so that a rare one gets its patterns. Short and narrow patterns are
-    preferred, and one with nearly the rows of another is passed over. Such small steps come close to the lasso.
+    preferred, and one with nearly the rows of another is passed over. Such small steps come close
+    to the lasso.
     """
     matches, classes = match_matrix(found, groups.data).astype(np.float32), found.counts["class"]
     n_classes, is_used = len(groups.names), np.zeros(len(found), bool)

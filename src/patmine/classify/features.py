@@ -9,6 +9,7 @@ from dataclasses import dataclass, replace
 from typing import Any, Self
 
 import numpy as np
+import polars as pl
 from scipy.sparse import csr_array
 from sklearn.base import TransformerMixin
 from sklearn.utils.validation import check_is_fitted
@@ -101,7 +102,9 @@ def _is_table(X: Any) -> bool:
         return bool(X) and isinstance(X[0], list | tuple) and float in map(type, X[0])
     if getattr(X, "ndim", None) == 1 or hasattr(X, "to_list"):
         return not len(X) or np.isscalar(next(iter(X)))
-    return isinstance(X, Table | dict) or any(hasattr(X, n) for n in ("shape", "__array__"))
+    return isinstance(X, Table | dict | pl.LazyFrame) or any(
+        hasattr(X, n) for n in ("shape", "__array__")
+    )
 
 
 def _listed(X: Any) -> Any:

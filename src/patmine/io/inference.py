@@ -55,6 +55,8 @@ class Inference:
         The user's own words for a missing value.
     answers
         Words that are known to be values, however much they look like gaps.
+    texts
+        The columns that stay text even if they hold only integers or Booleans.
     """
 
     reading: Reading
@@ -64,6 +66,7 @@ class Inference:
     aside: Collection[str] = ()
     blanks: Sequence[str] = ()
     answers: Collection[str] = ()
+    texts: Collection[str] = ()
     _shown: dict[str, set[str]] = field(default_factory=lambda: defaultdict(set))
     _remarks: dict[str, list[str]] = field(default_factory=lambda: defaultdict(list))
 
@@ -71,7 +74,7 @@ class Inference:
         """Return the columns in the types that a `Table` holds."""
         found: dict[str, Any] = {column.name: column for column in self._simplified(columns)}
         texts = [column for column in found.values() if kind_of_column(column) == TEXT]
-        named = {*self.categories, *self.ids}
+        named = {*self.categories, *self.ids, *self.texts}
         found |= self._plain_numbers([column for column in texts if column.name not in named])
         texts = [column for column in texts if found[column.name] is column]
         in_doubt = []
@@ -119,6 +122,8 @@ class Inference:
         return found
 
     def _parsed(self, column: Spellings, settled: dict[str, str]) -> pl.Series | Values:
+        if column.texts.name in self.texts:
+            return self._category(column)
         looks = column.looks[column.looks > GAP]
         if len(looks) and ((looks == TRUE) | (looks == FALSE)).all():
             values = pl.Series(column.looks == TRUE).set(pl.Series(column.looks <= GAP), None)
@@ -183,7 +188,7 @@ class Inference:
         if column.has_variants and texts.name not in self.aside:
             of = f"a value of {quoted(texts.name)}"
             texts = one_spelling(texts, column.codes, self.reading, of)
-        if (column.looks[column.looks > GAP] == NUMERIC).all():
+        if (column.looks[column.looks > GAP] == NUMERIC).all() and texts.name not in self.texts:
             texts = as_integers_if_all(texts)
         texts = texts.alias(column.texts.name)
         if texts.dtype != pl.String:

@@ -37,6 +37,8 @@ class TableOptions:
         For new data, the columns that conditions test. A doubt about another is no error.
     answers
         For new data, the texts that conditions test for.
+    texts
+        For new data, the columns that are known to hold text.
     """
 
     ignore: tuple[Column, ...] = ()
@@ -45,6 +47,7 @@ class TableOptions:
     wording: Wording = field(default_factory=Wording)
     needed: frozenset[str] | None = None
     answers: frozenset[str] = frozenset()
+    texts: frozenset[str] = frozenset()
 
 
 def read_table(
@@ -152,8 +155,11 @@ def read_table(
     return data
 
 
-def read_like(data: Any, vocabulary: Vocabulary) -> Table:
-    """Read new data as the table was read that some conditions were made from."""
+def read_like(data: Any, vocabulary: Vocabulary, texts: Iterable[str] = ()) -> Table:
+    """Read new data as the table was read that some conditions were made from.
+
+    `texts` are columns that held text there, and so are not parsed, whatever these rows hold.
+    """
     if isinstance(data, Table):
         return data
     reading = Reading(ignore_case=vocabulary.habits.ignore_case)
@@ -171,6 +177,7 @@ def read_like(data: Any, vocabulary: Vocabulary) -> Table:
         wording=Wording(habits=vocabulary.habits),
         needed=frozenset(present(conditions)),
         answers=frozenset(str(condition.value) for condition in on_texts),
+        texts=frozenset(texts),
     )
     return table_of(source, reading, options)
 
@@ -201,7 +208,7 @@ def table_of(source: Columns, reading: Reading, options: TableOptions) -> Table:
     aside = {*id_columns, *ignored} if options.needed is None else set(names) - options.needed
     blanks = options.wording.habits.missing_values
     inference = Inference(
-        reading, row_numbers, categories, id_columns, aside, blanks, options.answers
+        reading, row_numbers, categories, id_columns, aside, blanks, options.answers, options.texts
     )
     typed = inference.typed(columns)
     if source.is_text and all(as_series(column).has_nulls() for column in typed.values()):
