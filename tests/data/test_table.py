@@ -298,3 +298,8 @@ def test_public_tables_give_the_same_conditions_in_every_form(name):
     path = DATA / "tables" / name
     plain = path.with_suffix(".csv")
     assert counts(path) == counts(plain) == counts(pd.read_csv(plain)) == counts(pl.read_csv(plain))
+
+
+def test_a_table_of_thousands_of_columns_keeps_them_all():
+    table = pm.read_table({f"g{i}": [i, i + 1] for i in range(2000)})
+    assert table.take([1]).frame.rows() == [tuple(range(1, 2001))]

@@ -61,7 +61,8 @@ class Table:
     @cached_property
     def frame(self) -> pl.DataFrame:
         """Every column, as numbers, dates, Booleans or an `Enum` of texts. Null is missing."""
-        return pl.DataFrame(map(as_series, self.columns.values()))
+        # Polars would take an iterator in pieces of 1,000 columns, and stack them.
+        return pl.DataFrame([as_series(column) for column in self.columns.values()])
 
     @property
     def summary(self) -> str:
