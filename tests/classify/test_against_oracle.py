@@ -69,6 +69,7 @@ def test_the_list_of_rules(seed, n_classes):
     rules, left = votes.cba()
     assert pairs_of(found) == rules
     default = max(votes.classes, key=lambda c: (left[c], votes.sizes[c]))
+    assert model.default_class_ == default
     expected = [next((c for x, c in rules if x <= row), default) for row in items_of(new, found)]
     assert model.predict(new).tolist() == expected
 

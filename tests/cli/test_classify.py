@@ -17,7 +17,9 @@ def patmine(capsys, file):
     return call
 
 
-@pytest.mark.parametrize("line", ["--max-patterns 2", "--classifier caep --cuts width"])
+@pytest.mark.parametrize(
+    "line", ["--max-patterns 2", "--classifier caep --cuts width", "--classifier cba"]
+)
 def test_the_scores_the_baseline_and_the_patterns(patmine, line):
     status, out, err = patmine(f"--target LEFT --id who --folds 3 {line}", [*LINES, "30,a,20,,0"])
     assert status == 0, err

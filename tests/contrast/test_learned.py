@@ -222,6 +222,7 @@ def test_the_rest_of_the_query_applies():
     [
         ({"algorithm": "rfm", "labels": 3}, "belongs to the algorithms 'fepm', "),
         ({"algorithm": "evaep", "labels": 8}, "at most 7"),
+        ({"algorithm": "lcmine", "best_splits": [99] * 9}, "over 100,000 trees"),
         ({"algorithm": "rfm", "kind": "chi"}, "does not find"),
         ({"algorithm": "rfm", "only": "x < 2"}, "name columns"),
         ({"algorithm": "rfm", "numeric": True}, "needs classes"),

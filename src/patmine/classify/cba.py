@@ -29,6 +29,11 @@ class CBA(MinedClassifier):
     ----------
     min_confidence
         The least share of a rule's rows that are of its class.
+
+    Attributes
+    ----------
+    default_class_
+        That of the rows which match no rule.
     """
 
     min_confidence: float = 0.5
@@ -50,14 +55,14 @@ class CBA(MinedClassifier):
         kept = np.flatnonzero(taken.any(axis=1))
         left = groups.sizes - np.vstack([0 * groups.sizes, taken[kept]]).cumsum(axis=0)
         right = np.append(0, taken[kept, classes[kept]]).cumsum() + left.max(axis=1)
-        rules = found.take(kept[: (length := int(right.argmax()))]).sort(
-            ["confidence", "count_target"]
-        )
+        length = int(right.argmax())
+        rules = found[kept[:length]].sort(["confidence", "count_target"])
         counts, own = class_counts(rules, groups) * 1.0, (np.arange(length), rules.counts["class"])
         # A rule of low confidence must still win for its own class.
         counts[own] = 0
         counts[own] = np.maximum(rules.counts["count_target"], counts.max(axis=1) + 0.5)
         self._counts = np.vstack([counts, left[length]])
+        self.default_class_ = self.classes_[np.lexsort([-groups.sizes, -left[length]])[0]]
         return rules
 
     def _scores(self, table: Table) -> Array:

@@ -118,7 +118,7 @@ class PatternClassifier(SummingClassifier):
         for fold in range(_FOLDS):
             held = np.sort(rows[fold::_FOLDS])
             rest, table = groups.take(np.setdiff1d(rows, held)), groups.data.take(held)
-            found, weights, intercepts = self._list(self._mined(rest), rest)
+            found, weights, intercepts = self._list(self._candidates(rest), rest)
             assert isinstance(table, Table)
             odds[held] = vote_sums(found, table, for_own_class(found, weights)) + intercepts
         (scale,), shifts = _regression(odds.T.reshape(-1, 1), groups, _LEAST_SCALE, 1 / _RIDGE)

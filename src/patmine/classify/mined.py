@@ -71,12 +71,15 @@ class MinedClassifier(ScoringClassifier):
 
     def _learn(self, groups: Groups) -> None:
         groups = self._prepared(groups)
-        self.patterns_ = detached(self._weigh(self._mined(groups), groups))
+        self.patterns_ = detached(self._weigh(self._candidates(groups), groups))
 
     def _prepared(self, groups: Groups) -> Groups:
         table: Any = groups.data
         wording = replace(table.wording, method=choice("cuts", self.cuts, METHODS))
         return replace(groups, data=replace(table, wording=wording))
+
+    def _candidates(self, groups: Groups) -> Contrasts:
+        return filtered(self._mined(groups), groups, self.filter)
 
     def _mined(self, groups: Groups) -> Contrasts:
         if callable(self.miner):
@@ -85,7 +88,7 @@ class MinedClassifier(ScoringClassifier):
             found = mine_contrasts(groups, **self._query() | (self.mining or {}))
         if not isinstance(found, Contrasts):
             raise OptionError(f"`miner=` must return contrasts, not {quoted(type(found))}.")
-        return filtered(found, groups, self.filter)
+        return found
 
     def _query(self) -> dict[str, Any]:
         shared = ("min_support", "min_growth", "max_size", "seed", "threads")

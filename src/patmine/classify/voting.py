@@ -52,10 +52,11 @@ class PBC4cip(SummingClassifier):
             "min_growth": growth,
         }
 
-    def _weigh(self, found: Contrasts, groups: Groups) -> Contrasts:
+    def _mined(self, groups: Groups) -> Contrasts:
+        found = super()._mined(groups)
         if self.min_growth is None and not callable(self.miner):
             found = _of_high_growth(found, _MATCHES_A_TREE * self.trees)
-        return super()._weigh(found, groups)
+        return found
 
     def _votes(self, found: Contrasts, groups: Groups) -> Array:
         supports = class_counts(found, groups) / groups.sizes

@@ -98,6 +98,13 @@ def report(
             f"its class. The classes start from {', '.join(f'{x:.4f} for {n}' for n, x in starts)}."
         )
         patterns = f"{printable(heading)}\n\n{text_table(model.scorecard(), width, 1)}"
+    elif hasattr(model, "default_class_"):
+        rules = model.patterns_.to_text().select("pattern", "class", "count", "confidence")
+        heading = (
+            f"{counted(len(rules), 'rule')} from all rows. The first that matches decides, or else "
+            f"the class is {model.default_class_}."
+        )
+        patterns = f"{printable(heading)}\n\n{text_table(rules, width, 1)}"
     else:
         header, shown = model.patterns_.header(), whole_number("rows", rows, 0)
         patterns = for_command_line(header) + model.patterns_.show(shown).removeprefix(header)

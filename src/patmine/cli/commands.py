@@ -182,7 +182,7 @@ def classify(
     seed
         Decides the folds, and all else that is left to chance.
     rows
-        The patterns to show for each class. A list with weights is shown whole.
+        The patterns to show for each class. A list of rules or with weights is shown whole.
     """
     chosen = chosen_model(**model)
     print(report(chosen, read_table(file, **table), target, table.get("cuts"), folds, seed, rows))

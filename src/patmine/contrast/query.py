@@ -43,6 +43,7 @@ _LEAST_WHOLE = {"max_other_count": 0, "labels": 2, "population": 4} | dict.fromk
     1,
 )
 _PERMUTATIONS = 199
+_MOST_TREES = 100_000
 
 
 @dataclass(frozen=True, eq=False)
@@ -176,6 +177,11 @@ class ContrastQuery:
         return f'`algorithm="{algorithms[0]}"`' if algorithms else '`correction="westfall-young"`'
 
 
+def _check_trees(name: str, count: int) -> None:
+    if count > _MOST_TREES:
+        raise OptionError(f"`{name}=` asks for over {_MOST_TREES:,} trees, which is the limit.")
+
+
 def _checked(name: str, value: Any, kind: str) -> Any:
     if name in ("context", "context_where", "objectives"):
         return value
@@ -184,7 +190,11 @@ def _checked(name: str, value: Any, kind: str) -> Any:
     if name == "conjunction":
         return choice(name, value, CONJUNCTIONS)
     if name == "best_splits":
-        return [whole_number(name, each, 1) for each in several(value)]
+        value = [whole_number(name, each, 1) for each in several(value)]
+        _check_trees(name, math.prod(value))
+        return value
+    if name == "trees":
+        _check_trees(name, whole_number(name, value, 1))
     if name == "labels" and whole_number(name, value, 2) > MOST_LABELS:
         raise OptionError(f"`labels=` is at most {MOST_LABELS}, not {value}.")
     if name in _LEAST_WHOLE:
