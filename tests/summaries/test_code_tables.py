@@ -205,7 +205,7 @@ def test_the_bits_and_usages_of_groups_are_their_definition(baskets, data):
 
 def test_groups_come_from_a_target_or_from_several_tables():
     frame = pm.datasets.customers().frame.head(600).drop("customer", strict=False)
-    by_target = pm.summarize_groups(pm.read_table(frame), target="left")
+    by_target = pm.summarize_groups(frame, target="left")
     parts = frame.partition_by("left", as_dict=True, include_key=False)
     by_table = pm.summarize_groups({name: pm.read_table(part) for (name,), part in parts.items()})
     assert by_table.figures == pytest.approx(by_target.figures)

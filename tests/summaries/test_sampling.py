@@ -107,7 +107,7 @@ def test_the_weights_minimise_the_loss(candidates, with_rows):
     features = ranking.features(ranking.candidates).toarray()
     leads = features[ranking.pairs[:, 0]] - features[ranking.pairs[:, 1]]
     slope = -leads.T @ (1 / (1 + np.exp(leads @ ranking.weights))) + 2 * 0.5 * ranking.weights
-    assert np.abs(slope).max() < 1e-8
+    assert np.abs(slope).max() < 1e-5
     assert ranking.scores(ranking.best(3)) == pytest.approx(np.sort(ranking.scores())[:-4:-1])
 
 

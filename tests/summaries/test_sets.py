@@ -94,3 +94,5 @@ def test_any_family_can_be_selected_from():
     assert words(pm.select_patterns(found, 1, data=letters("F | F | B"))) == ["F"]
     with pytest.raises(pm.OptionError, match="target="):
         pm.select_patterns(found, 2, by="accuracy")
+    with pytest.raises(pm.OptionError, match="Did you mean 'entropy'"):
+        pm.select_patterns(found, 2, by="entrpy")

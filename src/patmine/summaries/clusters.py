@@ -97,8 +97,8 @@ def find_clusters(
     limits = checked_limits(len(baskets), min_support, min_count, min_size)
     constraints = Constraints(
         k := whole_number("k", k, 1),
-        whole_number("max_uncovered", max_uncovered, 0),
-        whole_number("max_overlap", max_overlap, 0),
+        min(whole_number("max_uncovered", max_uncovered, 0), len(baskets)),
+        min(whole_number("max_overlap", max_overlap, 0), len(baskets)),
     )
     # A balanced clustering needs no set that is rarer than the best threshold that allows one.
     least = min(len(baskets), len(baskets) // k + k * max_overlap) * (by == "balance")

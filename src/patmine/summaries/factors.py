@@ -3,7 +3,7 @@
 from __future__ import annotations
 
 from collections.abc import Iterator
-from itertools import islice, takewhile
+from dataclasses import replace
 from typing import TYPE_CHECKING, Any, Literal
 
 import numpy as np
@@ -28,6 +28,7 @@ if TYPE_CHECKING:
 
 _ROWS_AT_ONCE = 1 << 13
 _BYTES_A_PAIR = 40
+_CONFIDENCES = 0.7, 0.5, 0.9, 0.6, 0.8  # in the order to try, if time is short
 
 
 class Factors(Summary):
@@ -233,14 +234,15 @@ def plan_factors(
     top
         The most factors, by default 20. With None, go on while one helps.
     min_confidence
-        For Asso: how surely an item must imply the others of its factor. By default 0.7.
+        For Asso: how surely an item must imply the others of its factor. By default the one of
+        0.5, 0.6, 0.7, 0.8 and 0.9 that leaves the least error.
     penalty
         For Asso: the cost of covering a zero, where covering a one brings 1. By default 1.
     """
     query: dict[str, Any] = {"method": method, "top": checked_top(top)}
     if choice("method", method, ("asso", "from-below")) == "asso":
-        least = 0.7 if min_confidence is None else min_confidence
-        query["min_confidence"] = fraction("min_confidence", least, allow_zero=False)
+        if min_confidence is not None:
+            query["min_confidence"] = fraction("min_confidence", min_confidence, allow_zero=False)
         query["penalty"] = not_negative("penalty", 1 if penalty is None else penalty)
     elif min_confidence is not None or penalty is not None:
         raise OptionError('`min_confidence=` and `penalty=` are for `method="asso"`.')
@@ -258,7 +260,19 @@ def factorize(job: Job) -> Factors:
     >>> [row["pattern"] for row in factors], factors.figures
     ([['a', 'b'], ['b', 'c']], {'error': 0})
     """
-    found = job.method(job.data, job.query, job.run) if len(job.data.rows.values) else ()
-    in_time = takewhile(lambda _: job.run.may_go_on(), islice(found, job.query["top"]))
+    if job.query["method"] != "asso" or "min_confidence" in job.query:
+        return _factors(job, job.query)
+    tried = [_factors(job, job.query | {"min_confidence": each}) for each in _CONFIDENCES]
+    best = min(tried, key=lambda factors: factors.figures["error"])
+    return replace(best, origin=replace(best.origin, stopped_by=job.run.stopped_by))
+
+
+def _factors(job: Job, query: dict[str, Any]) -> Factors:
+    factors: list[Array] = []
+    found = job.method(job.data, query, job.run)
+    while len(job.data.rows.values) and len(factors) != query["top"] and job.run.may_go_on():
+        if (items := next(found, None)) is None:
+            break
+        factors.append(items)
     why_empty = "needs a factor that covers more ones than it pays for zeros"
-    return Factors.of(ragged_of([*in_time]), job.data, job.query, job.run, why_empty)
+    return Factors.of(ragged_of(factors), job.data, query, job.run, why_empty)

@@ -23,6 +23,7 @@ from patmine.core.run import Run
 from patmine.data.baskets import Baskets
 from patmine.data.table import Table
 from patmine.io.baskets import read_baskets
+from patmine.io.columns import LayoutInDoubt
 from patmine.io.table import read_table
 from patmine.itemsets.facts import ITEMSET_FACTS
 from patmine.measures.expression import Fact
@@ -281,7 +282,10 @@ def _labelled(scopes: Iterable[Iterable[Any]], names: list[str]) -> dict[Scope, 
 
 def _with_groups(data: Any, target: Any) -> Baskets:
     if target is not None or not isinstance(data, Mapping) or not data:
-        baskets = read_baskets(data, target=target)
+        try:
+            baskets = read_baskets(data, target=target)
+        except LayoutInDoubt:
+            baskets = read_baskets(read_table(data), target=target)
         if baskets.classes is None:
             raise OptionError("Give a mapping from names to data sets, or a `target=`.")
         return baskets

@@ -9,18 +9,19 @@ from numbers import Integral
 from typing import Any
 
 import numpy as np
+from scipy.optimize import minimize
+from scipy.sparse import csr_array, hstack
+from scipy.special import expit
 
 from patmine.core.arrays import Array, int64s
 from patmine.core.errors import OptionError, quoted
 from patmine.core.options import fraction, not_negative, several, whole_number
-from patmine.core.ragged import Ragged
 from patmine.itemsets.mine import mine_itemsets
 from patmine.patterns.base import Patterns
 from patmine.summaries.result import ones_of
 
 _CANDIDATES = 10_000
 _MEASURES = ("support", "size", "log2(count + 1)")
-_MOST_STEPS = 100
 
 
 class LearnedRanking:
@@ -137,15 +138,18 @@ class LearnedRanking:
 
     def features(self, patterns: Patterns) -> Any:
         """Return a sparse matrix of patterns by features: the measures, the items, and any rows."""
-        from scipy.sparse import csr_array, hstack
-
         own, theirs = self.candidates.vocabulary, patterns.vocabulary
         if patterns.part_names != self.candidates.part_names or not own.names.equals(theirs.names):
             raise OptionError("Only patterns of the same kind and the same items can be scored.")
         centred = np.nan_to_num(np.clip(self._columns(patterns), *self._range) - self._means)
         blocks = [csr_array(centred / np.where(self._spreads, self._spreads, np.inf))]
         for part in patterns.parts.values():
-            blocks.append(ones_of(_items_of(part, len(own)), len(own), float).sign())
+            # A token of a sequence is its item, modulo their number.
+            items = ones_of(
+                part.with_values(int64s(part.values) % max(len(own), 1)), len(own), bool
+            )
+            items.sum_duplicates()
+            blocks.append(items)
         if self._with_rows:
             # All rows together weigh as much as one item.
             rows = patterns.transform(self.candidates.data).T
@@ -165,34 +169,31 @@ class LearnedRanking:
         return [int(self.shown[place]) for place in places]
 
     def _fit(self, pairs: Array) -> None:
-        """Minimise the logistic loss by Newton's method, in the span of the judged patterns."""
-        from scipy.special import expit
-
+        """Minimise the loss. Dense algebra would wait for its threads if cores are busy."""
         judged, places = np.unique(pairs, return_inverse=True)
-        (better, worse), features = places.reshape(-1, 2).T, self._features[judged]
-        products, penalty = (features @ features.T).toarray(), self._regularization
-        shares, size = np.zeros(len(judged)), len(judged)
+        better, worse = places.reshape(-1, 2).T
+        used = np.unique(self._features[judged].indices)
+        features, penalty = self._features[judged][:, used], self._regularization
+        transposed = features.T.tocsr()
 
-        def loss(shares: Array) -> float:
-            scores = products @ shares
-            fit = np.logaddexp(0, scores[worse] - scores[better]).sum()
-            return float(fit + penalty * shares @ scores)
+        def leads(weights: Array) -> Any:
+            scores = features @ weights
+            return scores[better] - scores[worse]
 
-        for _ in range(_MOST_STEPS):
-            scores = products @ shares
-            wrong = expit(scores[worse] - scores[better])
-            slope = np.bincount(worse, wrong, size) - np.bincount(better, wrong, size)
-            links = np.bincount(better * size + worse, wrong * (1 - wrong), size**2)
-            links = links.reshape(size, size) + links.reshape(size, size).T
-            curvature = (np.diag(links.sum(0)) - links) @ products + 2 * penalty * np.eye(size)
-            step, before = np.linalg.solve(curvature, slope + 2 * penalty * shares), loss(shares)
-            while loss(shares - step) > before * (1 + 1e-12):
-                step /= 2
-            shares -= step
-            if np.abs(products @ step).max() < 1e-7:
-                break
-        self.weights = features.T @ shares
+        def back(of_pairs: Array) -> Any:
+            signed = np.append(of_pairs, -of_pairs)
+            return transposed @ np.bincount(np.append(better, worse), signed)
 
+        def loss(weights: Array) -> tuple[float, Array]:
+            lead = leads(weights)
+            value = np.logaddexp(0, -lead).sum() + penalty * (weights**2).sum()
+            return value, 2 * penalty * weights - back(expit(-lead))
 
-def _items_of(part: Ragged, n_items: int) -> Ragged:
-    return part.projected(np.arange(max(n_items, int(part.values.max(initial=0)) + 1)) < n_items)
+        def curvature(weights: Array, step: Array) -> Any:
+            chances = expit(leads(weights))
+            return 2 * penalty * step + back(chances * (1 - chances) * leads(step))
+
+        start, self.weights = self.weights[used], np.zeros_like(self.weights)
+        if len(used):
+            fit = minimize(loss, start, method="trust-ncg", jac=True, hessp=curvature, tol=1e-6)
+            self.weights[used] = fit.x

@@ -2,6 +2,7 @@
 
 import math
 from dataclasses import replace
+from difflib import get_close_matches
 from typing import Any, Literal, TypeVar
 
 import numpy as np
@@ -14,11 +15,13 @@ from patmine.core.run import Run
 from patmine.data.table import Table
 from patmine.measures.expression import Score
 from patmine.measures.parser import parse
+from patmine.measures.table import MEASURES
 from patmine.patterns.base import Patterns
 from patmine.summaries.program import Constraints, Program
 from patmine.summaries.teams import QUALITIES, Teams
 
 Found = TypeVar("Found", bound=Patterns)
+_OF_SETS = ("coverage", *QUALITIES)
 _MOST_PARTIAL_TEAMS = 10**7
 
 
@@ -73,6 +76,8 @@ def select_patterns(
     """
     if not isinstance(patterns, Patterns):
         raise OptionError("Give a result to choose from, such as that of `mine_itemsets`.")
+    if by not in MEASURES and get_close_matches(str(by).lower(), _OF_SETS, cutoff=0.8):
+        choice("quality", by, _OF_SETS)
     is_greedy = choice("algorithm", algorithm, ("auto", "greedy")) == "greedy"
     if is_greedy and by not in QUALITIES:
         raise OptionError('`algorithm="greedy"` builds a team. Name its quality in `by=`.')
@@ -106,15 +111,19 @@ def select_patterns(
     else:
         chosen, value = _by_members(found, by, aggregate, Program(covers, constraints, run))
     query = {"k": constraints.k, "together_by": by}
+    # What a summary says of itself no longer holds for a part of it.
+    remarks = [] if found.origin.figures else found.origin.remarks
     if chosen is None:
         reason = f"needs {counted(k, 'pattern')} within the limits; these have no such set"
         origin = replace(found.origin, why_empty=None if run.stopped_by else reason, figures={})
-        origin, chosen = replace(origin, remarks=[]), np.empty(0, np.int64)
+        origin, chosen = replace(origin, remarks=remarks), np.empty(0, np.int64)
     else:
         coverage = float((covers[:, chosen].sum(axis=1) > 0).mean())
         figures = {"coverage": coverage, "quality": coverage if by == "coverage" else value}
         remark = "Together they score {quality:,.6g}, and cover {coverage:.1%} of the rows."
-        origin = replace(found.origin, figures=figures, remarks=[remark.format(**figures)])
+        origin = replace(
+            found.origin, figures=figures, remarks=[*remarks, remark.format(**figures)]
+        )
     stopped_by = run.stopped_by or origin.stopped_by
     origin = replace(origin, query=origin.query | query, selected=True, stopped_by=stopped_by)
     return replace(found.take(np.asarray(chosen)), origin=origin)
