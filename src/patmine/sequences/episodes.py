@@ -21,10 +21,11 @@ from patmine.io.sequences import read_sequences
 from patmine.measures.expression import Fact
 from patmine.patterns.origin import Origin
 from patmine.query.items import Items
+from patmine.query.job import Asked, PlainKind
 from patmine.sequences.engine.nodes import ENTRY
 from patmine.sequences.engine.search import Brood
 from patmine.sequences.ground import Ground
-from patmine.sequences.job import Asked, Job, PlainKind, plan_plain
+from patmine.sequences.job import Job, plan_plain
 from patmine.sequences.limits import checked_limits
 from patmine.sequences.result import SEQUENCE_FACTS, SequencePatterns
 

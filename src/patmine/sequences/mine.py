@@ -11,10 +11,11 @@ from patmine.core.run import Run
 from patmine.io.sequences import read_sequences
 from patmine.patterns.stream import PatternStream
 from patmine.query.items import Items
+from patmine.query.job import Asked, PlainKind
 from patmine.query.question import Preference
 from patmine.sequences.contrast.job import ContrastJob, plan_contrasts
 from patmine.sequences.contrast.kinds import ContrastKind
-from patmine.sequences.job import Asked, Job, PlainKind, plan_plain
+from patmine.sequences.job import Job, plan_plain
 from patmine.sequences.limits import checked_limits
 from patmine.sequences.result import SequencePatterns, SequentialPatterns
 

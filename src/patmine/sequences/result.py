@@ -21,8 +21,8 @@ from patmine.data.vocabulary import Vocabulary
 from patmine.io.sequences import read_sequences
 from patmine.itemsets.facts import Sources
 from patmine.measures.expression import Fact
-from patmine.patterns.base import Patterns
 from patmine.patterns.origin import Origin
+from patmine.query.hunt import Hunted
 from patmine.sequences.alphabet import Alphabet
 from patmine.sequences.ground import COUNT, Ground
 from patmine.sequences.limits import Limits
@@ -34,15 +34,13 @@ SEQUENCE_FACTS = frozenset(
 )
 
 
-class SequencePatterns(Patterns):
+class SequencePatterns(Hunted):
     """Patterns whose parts, one after another, match a sequence within the query's limits."""
 
-    is_flat = False
     counting: ClassVar[str] = "presence"
     counted_noun: ClassVar[str] = "sequence"
     states_gaps: ClassVar[bool] = True
     _row_noun = "sequence"
-    _unremarkable: ClassVar[dict[str, Any]] = {"min_size": 1}
 
     @property
     def limits(self) -> Limits:
@@ -53,6 +51,11 @@ class SequencePatterns(Patterns):
     def alphabet(self) -> Alphabet:
         """What the tokens of the parts mean."""
         return Alphabet(self.vocabulary, self.limits.names)
+
+    @classmethod
+    def terms(cls, query: dict[str, Any]) -> list[str]:
+        """Return the sentence that states the rule on gaps."""
+        return [Limits.of(query).in_words()] * cls.states_gaps
 
     @classmethod
     def encoded(
@@ -137,11 +140,6 @@ class SequencePatterns(Patterns):
     @property
     def _whole(self) -> Ragged:
         return Ragged.side_by_side([*self.parts.values()])
-
-    @staticmethod
-    def size_of(data: Sequences) -> int:
-        """Return what a support is a share of."""
-        return len(data)
 
     def _ground(self, data: Sequences) -> Ground:
         return Ground(data.in_codes_of(self.vocabulary), self.limits)

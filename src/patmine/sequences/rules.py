@@ -13,10 +13,11 @@ from patmine.data.sequences import Sequences
 from patmine.io.sequences import read_sequences
 from patmine.patterns.stream import finished
 from patmine.query.items import Items
+from patmine.query.job import Asked
 from patmine.query.question import Question
 from patmine.sequences.containment import each_containment, lie_within, positions_in
 from patmine.sequences.ground import COUNT
-from patmine.sequences.job import Asked, plan_plain
+from patmine.sequences.job import plan_plain
 from patmine.sequences.limits import checked_limits
 from patmine.sequences.result import SEQUENCE_FACTS, SequencePatterns, SequentialPatterns
 from patmine.sequences.scan import tallies_of
@@ -140,7 +141,7 @@ def _plan(
         selection.offer(rules.with_facts(*question.expressions))
         rules = selection.result()
     rules = rules.with_measures("count", "support", "confidence", "lift", *question.shown)
-    return finished(rules, run, lambda: job.why_empty() + " and is confident enough" * bool(least))
+    return finished(rules, run, lambda: hunt.why_empty() + " and is confident enough" * bool(least))
 
 
 @takes_keywords_of(_plan)

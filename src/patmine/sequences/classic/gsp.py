@@ -8,8 +8,9 @@ import polars as pl
 
 from patmine.core.arrays import int32s
 from patmine.core.ragged import Ragged
+from patmine.query.tallies import Found
 from patmine.sequences.containment import positions_in
-from patmine.sequences.engine.search import Found, Search
+from patmine.sequences.engine.search import Search
 from patmine.sequences.ground import COUNT
 from patmine.sequences.scan import tallies_of
 

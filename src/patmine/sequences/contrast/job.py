@@ -9,26 +9,21 @@ from typing import Any
 
 import numpy as np
 
-from patmine.contrast.groups import Groups, check_contrast
-from patmine.core.errors import OptionError, listed
+from patmine.contrast.groups import check_contrast
+from patmine.contrast.hunts import BaseContrastJob, ranked, shown_keywords
+from patmine.core.errors import OptionError
 from patmine.core.options import choice, least_count, not_negative, whole_number
-from patmine.core.run import Run
-from patmine.measures.parser import parse
-from patmine.patterns.base import MOST_SORTED
-from patmine.patterns.stream import PatternStream
-from patmine.query.question import Question
-from patmine.query.significance import UNFINISHED, Correction
+from patmine.query.job import Asked
+from patmine.query.significance import Correction
 from patmine.sequences.contrast import soundness
 from patmine.sequences.contrast.kinds import ContrastHunt, Query
 from patmine.sequences.contrast.result import SequenceContrasts, groups_of
 from patmine.sequences.ground import Ground
 from patmine.sequences.hunt import Hunt
-from patmine.sequences.job import Asked
 from patmine.sequences.limits import DENSITIES
 from patmine.sequences.scope import Scope
 
 Heuristic = Callable[[ContrastHunt, int, np.random.Generator], SequenceContrasts]
-_FACTS = SequenceContrasts.fact_names
 _REPEATED_IDS = (
     "Some users have several visits, so these may not be independent, as the p-values assume. "
     '`count_by="user"` counts each user once.'
@@ -36,63 +31,17 @@ _REPEATED_IDS = (
 
 
 @dataclass(frozen=True, eq=False)
-class ContrastJob:
-    """What `mine_sequences` runs on classes.
-
-    Attributes
-    ----------
-    hunt
-        What the hunts of all classes share.
-    least_count
-        Gives the threshold for a class of some size.
-    """
+class ContrastJob(BaseContrastJob[SequenceContrasts]):
+    """What `mine_sequences` runs on classes."""
 
     hunt: ContrastHunt
-    groups: Groups
-    targets: list[int]
     query: Query
-    least_count: Callable[[int], int]
     heuristic: Heuristic | None
-    seed: int
 
     def collect(self) -> SequenceContrasts:
         """Mine each class, and put the answers one after another."""
-        run, query = self.hunt.run, self.query
-        correction, remarks = self._correction(), []
-        if run.stopped_by:  # a part of the tests, or of the shuffles, promises nothing
-            correction, remarks = self._layered(), [UNFINISHED.format(query.correction)]
-        parts = [self._answer(hunt) for hunt in self._hunts(self.groups, correction, run)]
-        is_small = sum(map(len, parts)) <= MOST_SORTED
-        parts = [part.sort() if is_small and not part.is_ordered else part for part in parts]
-        found = SequenceContrasts.concatenate(parts)
-        remarks = [*dict.fromkeys(line for part in parts for line in part.origin.remarks), *remarks]
-        if len(found):
-            remarks.append(correction.in_words(query.alpha))
-            bare = [
-                self.groups.names[t] for t, p in zip(self.targets, parts, strict=True) if not len(p)
-            ]
-            remarks += [f"None was found for {listed(bare, most=5)}."] * bool(
-                bare and not run.stopped_by
-            )
-        origin = replace(
-            found.origin,
-            stopped_by=run.stopped_by or (query.algorithm if self.heuristic else None),
-            why_empty=None if len(found) or run.stopped_by else self._why_empty(),
-            remarks=remarks,
-            n_tests=correction.n_tests,
-        )
-        found = replace(found, origin=origin, is_ordered=all(part.is_ordered for part in parts))
-        ranked = [score.expression.label for score in self.hunt.question.scores]
-        places = ["location_score", "location_cut", "is_earlier"] * (
-            "min_score" in query.parameters
-        )
-        return found.with_measures(*found.columns(ranked), *self.hunt.question.shown, *places)
-
-    def stream(self) -> PatternStream[SequenceContrasts]:
-        """Return the answer as one batch: its patterns depend on each other."""
-        found = self.collect()
-        self.hunt.run.stopped_by = found.origin.stopped_by
-        return PatternStream([replace(found, is_ordered=True)], self.hunt.run, self._why_empty)
+        places = ["location_score", "location_cut", "is_earlier"]
+        return super().collect().with_measures(*places * ("min_score" in self.query.parameters))
 
     def _answer(self, hunt: ContrastHunt) -> SequenceContrasts:
         kind, parameters, pool = self.query.row, self.query.parameters, None
@@ -115,70 +64,28 @@ class ContrastJob:
             return soundness.diverse(hunt, best_of, self.query.alpha is not None)
         return best_of(hunt)
 
-    def _hunts(self, groups: Groups, correction: Correction, run: Run) -> list[ContrastHunt]:
-        shared, query = self.hunt, self.query
-        texts = [query.predicate(0.0)]
-        if query.alpha is not None:
-            texts += ["p_value <= significance_level", f"p_adjusted <= {query.alpha!r}"]
-        if "max_deviation" in query.parameters:
-            texts.append(f"location_deviation <= {query.parameters['max_deviation']!r}")
-        own = [c for text in texts if text for c in parse(text, "the kind", _FACTS).split("and")]
-        shared = replace(
-            shared,
-            empty=replace(shared.empty, codes=groups.codes, correction=correction),
-            question=replace(shared.question, clauses=(*own, *shared.question.clauses)),
-            run=run,
-            levels=correction.levels(query.alpha or 1.0, np.arange(shared.scope.max_size + 1)),
-        )
-        sizes = {target: int(groups.sizes[target]) for target in self.targets}
-        return [
-            replace(
-                shared,
-                min_count=self.least_count(size),
-                in_target=groups.codes == target,
-                constants={
-                    "class": target,
-                    "rows_target": size,
-                    "rows_other": len(groups.codes) - size,
-                },
-            )
-            for target, size in sizes.items()
-        ]
+    def _n_patterns(self) -> list[float]:
+        return soundness.n_patterns(self.hunt)
 
-    def _layered(self) -> Correction:
-        return Correction.layered([len(self.targets) * n for n in soundness.n_patterns(self.hunt)])
+    def _tarone(self, hunts: list[ContrastHunt], alpha: float) -> Correction:
+        return soundness.tarone(hunts, alpha)
 
-    def _correction(self) -> Correction:
-        layered, query, run = self._layered(), self.query, self.hunt.run
-        if query.correction == "tarone":
-            return soundness.tarone(self._hunts(self.groups, layered, run), query.alpha or 1.0)
-        if query.correction == "bonferroni":
-            return layered
-
-        def least_p(random: np.random.Generator, own: Run) -> float:
-            hunts = self._hunts(self.groups.shuffled(random), layered, own)
-            found = (hunt.asking(top=1, by="log10_p").collect() for hunt in hunts)
-            return float(min(best.column("p_value").min(initial=1) for best in found))
-
-        return layered.by_shuffles(least_p, query.parameters["permutations"], self.seed, run)
-
-    def _why_empty(self) -> str:
-        texts = [self.query.predicate(0.0), self.hunt.question.keywords.get("where")]
-        return self.query.why_empty(texts, "a sequence of the class")
+    def _clauses(self) -> list[str]:
+        most = self.query.parameters.get("max_deviation")
+        return [] if most is None else [f"location_deviation <= {most!r}"]
 
 
 def plan_contrasts(
     asked: Asked, given: dict[str, Any], algorithm: str, heuristic: Heuristic | None, seed: int
 ) -> ContrastJob:
     """Settle the defaults of a query with classes. `given` has the keywords of contrasts."""
-    given, keywords = dict(given), dict(asked.question)
+    given = dict(given)
     positive, alpha, correction, diverse = map(
         given.pop, ["positive", "alpha", "correction", "diverse"]
     )
     limits = asked.limits | _counting(given.pop("counting"), given.pop("min_density"), asked)
     diverse = Query.diversity(diverse, asked.chooses)
     query = Query.parse(asked.kind, algorithm, alpha, correction, diverse, given)
-    query.check_ties(keywords["with_ties"])
     kind, is_located = query.row, "min_score" in query.parameters
     if (kind.refine or is_located) and limits.keys() & {"gaps", "delays"}:
         raise OptionError(
@@ -190,10 +97,7 @@ def plan_contrasts(
     check_contrast(groups)
     data: Any = groups.data
     asked = asked._replace(data=data, limits=limits)
-    top = asked.top if asked.top != "auto" else None if asked.chooses else kind.top
-    if not asked.chooses:
-        keywords["by"] = {"p_value": "log10_p", None: kind.by}.get(keywords["by"], keywords["by"])
-    question = Question.parse(_FACTS, top=top, **keywords)
+    question = ranked(asked, query, SequenceContrasts.fact_names)
     if heuristic and not question.scores:
         raise OptionError(f'`algorithm="{algorithm}"` follows a measure. Name it in `by=`.')
     min_size = whole_number("min_size", 1 if asked.min_size is None else asked.min_size, 1)
@@ -216,14 +120,7 @@ def plan_contrasts(
         "before": [*data.before] or None,
         "positive": None if positive in (None, data.outcome) else groups.names[targets[0]],
         **question.keywords,
-        "min_support": asked.min_support and float(asked.min_support),
-        "min_count": asked.min_count and int(asked.min_count),
-        **query.parameters,
-        **shown,
-        "alpha": query.alpha,
-        "correction": correction,
-        "diverse": query.diverse or None,
-        "seed": whole_number("seed", seed, 0) or None,
+        **shown_keywords(asked, query, shown, seed),
     }
     empty = asked.empty(
         SequenceContrasts,
@@ -233,7 +130,7 @@ def plan_contrasts(
         labels={"class": groups.names},
     )
     hunt = Hunt(Ground(data, empty.limits), empty, scope, question, 1, asked.run)
-    return ContrastJob(hunt, groups, targets, query, asked.least_count, heuristic, seed)
+    return ContrastJob(hunt, groups, targets, query, asked.least_count, seed, heuristic)
 
 
 def _counting(counting: str, min_density: Any, asked: Asked) -> dict[str, Any]:

@@ -12,10 +12,11 @@ from patmine.core.ragged import Ragged
 from patmine.measures.statistics import log10_fishers
 from patmine.query.diversity import most_diverse
 from patmine.query.significance import IDLE_LEVEL, Correction, Testable
+from patmine.query.tallies import Found
 from patmine.sequences.containment import positions_in
 from patmine.sequences.contrast.kinds import ContrastHunt, two_by_two
 from patmine.sequences.contrast.result import SequenceContrasts
-from patmine.sequences.engine.search import Brood, Found, Search, tuned
+from patmine.sequences.engine.search import Brood, Search, tuned
 from patmine.sequences.engine.twins import drop_twins
 from patmine.sequences.ground import COUNT
 from patmine.sequences.scan import Matches, scan, tallies_of

@@ -7,14 +7,14 @@ import weakref
 from collections.abc import Callable, Iterator, Sequence
 from dataclasses import dataclass
 from functools import cached_property
-from typing import NamedTuple, TypeAlias, TypeVar
+from typing import TypeAlias, TypeVar
 
 import numpy as np
 
 from patmine.core.arrays import Array, Int64s
-from patmine.core.ragged import Ragged
 from patmine.core.run import Run
 from patmine.core.tasks import Pieces
+from patmine.query.tallies import Found
 from patmine.sequences.engine import nodes as batches
 from patmine.sequences.engine.closure import have_room
 from patmine.sequences.engine.ends import by_ends
@@ -26,13 +26,6 @@ from patmine.sequences.scan import tallies_of
 
 Result = TypeVar("Result")
 _QUICK_ROOT = 1 << 20
-
-
-class Found(NamedTuple):
-    """Patterns and their tallies."""
-
-    patterns: Ragged
-    tallies: Int64s
 
 
 @dataclass(eq=False)

@@ -8,13 +8,11 @@ import numpy as np
 from patmine.core.arrays import Array, Int64s
 from patmine.core.kernel import inlined, kernel
 from patmine.core.pointers import raw
+from patmine.core.sorting import LOW
 from patmine.measures.expression import Fact
 from patmine.query.question import Question
 from patmine.query.selection import Selection
-from patmine.query.sieve import COUNT as COUNT_REGISTER
-from patmine.query.sieve import SIZE, Sieve, threshold, verdict
-from patmine.sequences.engine.search import Brood
-from patmine.sequences.ground import COUNT
+from patmine.query.sieve import COUNT, SIZE, Sieve, threshold, verdict
 
 _MOVING = ("count_target", "count_other", "significance_level", "events")
 
@@ -52,7 +50,7 @@ class Judge:
         for fact in program.facts:
             program.set_range(fact, *ranges.get(fact.label, (np.nan, np.nan)))
         self._registers = np.array([program.facts.get(Fact(n), program.spare) for n in _MOVING])
-        self._bar = int(self._registers[0] if "rows_other" in constants else COUNT_REGISTER)
+        self._bar = int(self._registers[0] if "rows_other" in constants else COUNT)
         self._most, self._rivals, self._least = rows - others, None, 1
 
     def least(self) -> int:
@@ -63,12 +61,18 @@ class Judge:
             self._least = threshold(self._sieve(), self._bar, self._least, self._most, 1.0)
         return self._least
 
-    def __call__(self, brood: Brood, _: Brood) -> None:
-        """Lower the masks of a brood."""
-        tallies = brood.tallies, brood.bounds, brood.sizes, self._sizes.stop - 1
-        _judge(
-            self._sieve(), self._registers, self._levels, *tallies, brood.is_wanted, brood.may_grow
-        )
+    def least_from(self, size: int) -> int:
+        """Return the same for the patterns of at least some size, which may have lost the ties."""
+        sieve = self._sieve()
+        sieve.low[SIZE] = max(size, self._sizes.start)
+        return threshold(sieve, self._bar, self.least(), self._most, 1.0)
+
+    def lower(
+        self, tallies: Int64s, bounds: Int64s, sizes: Int64s, is_wanted: Array, may_grow: Array
+    ) -> None:
+        """Lower the masks of some nodes. Nothing that grows from one passes its `bounds`."""
+        facts = tallies, bounds, sizes, self._sizes.stop - 1
+        _judge(self._sieve(), self._registers, self._levels, *facts, is_wanted, may_grow)
 
     def _sieve(self) -> Sieve:
         return self._program.sieve_against(
@@ -95,9 +99,9 @@ def _judge(
             if not mask[node]:
                 continue
             tally = tallies[node] if is_itself else bounds[node]
-            count, inside, size = tally & COUNT, tally >> 32, sizes[node] + (not is_itself)
+            count, inside, size = tally & LOW, tally >> 32, sizes[node] + (not is_itself)
             level, largest = levels[min(size, len(levels) - 1)], size if is_itself else max_size
-            _set(own, COUNT_REGISTER, count if is_itself else 1, count)
+            _set(own, COUNT, count if is_itself else 1, count)
             _set(own, SIZE, size, largest)
             _set(own, registers[0], inside if is_itself else 1, inside)
             _set(own, registers[1], (count - inside) * is_itself, count - inside)
