@@ -10,6 +10,7 @@ from benchmarks.costs import growth_table, memory_table, process_table
 from benchmarks.published import comparison_table, partition_table, spmf_table
 from benchmarks.races import ratio_table
 from benchmarks.rules import mlxtend_table, recommending_table, rule_fluke_table, rule_table
+from benchmarks.sequences import anytime_table, log_table, sequence_fluke_table, sequence_spmf_table
 from benchmarks.summaries import (
     code_table_table,
     imputation_table,
@@ -47,6 +48,11 @@ TABLES = {
     "imputation": lambda options: imputation_table(),
     "sampling": lambda options: sampling_table(options.repeats),
     "learning": lambda options: learning_table(),
+    "sequences": lambda options: ratio_table("sequences", options.only, options.repeats),
+    "sequences-spmf": lambda options: sequence_spmf_table(options.only, options.repeats),
+    "logs": lambda options: log_table(options.repeats),
+    "anytime": lambda options: anytime_table(),
+    "sequence-flukes": lambda options: sequence_fluke_table(),
     "memory": lambda options: memory_table(),
     "growth": lambda options: growth_table(options.repeats),
     "processes": lambda options: process_table(options.repeats),

@@ -13,7 +13,7 @@ import polars as pl
 import psutil
 
 import patmine as pm
-from benchmarks.peers import python_of
+from benchmarks.peers import spmf_command
 from benchmarks.workloads import DATA, data_file
 from patmine.core.catalogue import first_kind
 
@@ -74,7 +74,6 @@ def _race(path: Path, algorithm: str, theirs: str, query: dict, repeats: int) ->
         "rare-item": shares,
         "multiple-supports": [str(_BETA), shares[0]],
     }.get(query["kind"], shares[:1])
-    (jar,) = Path(python_of("spmf")).parents[1].glob("lib/*/site-packages/spmf/binaries/spmf.jar")
     with TemporaryDirectory() as folder:
         own, other = Path(folder) / "own.spmf", Path(folder) / "other.txt"
 
@@ -87,7 +86,7 @@ def _race(path: Path, algorithm: str, theirs: str, query: dict, repeats: int) ->
         def run_spmf(version: str) -> float:
             other.unlink(missing_ok=True)  # SPMF's exit status does not show a failure
             start = time.perf_counter()
-            command = ["java", "-jar", jar, "run", version, path, other, *parameters]
+            command = spmf_command(version, path, other, *parameters)
             subprocess.run(command, check=True, stdout=subprocess.DEVNULL)
             seconds = time.perf_counter() - start
             if _digest(other) != digest:

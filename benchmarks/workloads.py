@@ -12,6 +12,7 @@ import patmine as pm
 ROOT = Path(__file__).parents[1]
 DATA = Path(os.environ.get("PATMINE_DATA", ROOT.parent / "shared" / "data")) / "baskets"
 TABLES = DATA.with_name("tables")
+SEQUENCES = DATA.with_name("sequences")
 SCRATCH = ROOT / ".peers"
 
 
@@ -24,6 +25,7 @@ class Task(NamedTuple):
     untuned: str = ""
     ranked: str = ""
     tables: str = ""
+    sequences: str = ""
 
 
 _PYFIM = ("pyfim:eclat", "pyfim:fpgrowth")
@@ -82,6 +84,11 @@ TASKS = (
             for top in (100, 1000)
         ),
     ),
+    Task(
+        "sequences",
+        ("rusket:prefixspan", "effspm:htminer"),
+        sequences="SIGN@37 LEVIATHAN@29 KOSARAK_subset@175 FIFA@2045 BMS1@36",
+    ),
 )
 
 
@@ -89,7 +96,8 @@ def data_file(name: str) -> Path:
     """Return a data set as text that every entrant reads. Make it first if need be."""
     if name == "mushroom_nominal":
         return _nominal(TABLES / "mushroom.csv", SCRATCH / f"{name}.csv")
-    for path in DATA / f"{name}.dat", DATA / f"{name}.txt", TABLES / f"{name}.csv":
+    texts = (folder / f"{name}.txt" for folder in (DATA, SEQUENCES))
+    for path in DATA / f"{name}.dat", *texts, TABLES / f"{name}.csv":
         if path.exists():
             return path
     if not (path := SCRATCH / f"{name}.dat").exists():

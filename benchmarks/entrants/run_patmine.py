@@ -10,6 +10,7 @@ from serving import (
     TOP,
     digest,
     digest_of_scores,
+    digest_of_sequences,
     rules_in_spmf_file,
     serve,
     utilities_in_spmf_file,
@@ -34,7 +35,17 @@ def subgroups(path, top, threads):
     )
 
 
+def sequences(path, min_count, threads):
+    data = pm.read_sequences(path)
+    return (
+        lambda: pm.mine_sequences(data, min_count=min_count, threads=threads).to_polars(),
+        lambda found: digest_of_sequences([e for (e,) in p] for p in found["pattern"].to_list()),
+    )
+
+
 def entrant(task, method, path, min_count):
+    if task == "sequences":
+        return sequences(path, min_count, 1 if method == "one-thread" else None)
     if task == "subgroups":
         return subgroups(path, min_count, 1 if method == "one-thread" else None)
     baskets, out = pm.read_baskets(path), Path(folder) / "patterns.spmf"

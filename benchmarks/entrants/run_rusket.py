@@ -1,12 +1,15 @@
-"""rusket, from a sparse matrix to its Arrow-backed frame."""
+"""rusket, from a sparse matrix or from lists, to its frame."""
 
 import numpy as np
-from rusket import FPGrowth
+from rusket import FPGrowth, prefixspan
 from scipy.sparse import csr_matrix
-from serving import digest, read_rows, serve
+from serving import digest, digest_of_sequences, read_rows, read_sequences, serve
 
 
 def entrant(task, method, path, min_count):
+    if task == "sequences":
+        rows = read_sequences(path)
+        return lambda: prefixspan(rows, min_count), lambda f: digest_of_sequences(f["sequence"])
     rows = read_rows(path)
     items = np.concatenate(rows)
     matrix = csr_matrix((np.ones(len(items), bool), items, np.cumsum([0, *map(len, rows)])))

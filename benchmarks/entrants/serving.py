@@ -32,6 +32,16 @@ def digest(patterns, n_rows=math.inf):
     return [number, total % MODULUS]
 
 
+def read_sequences(path):
+    return [[item for item in row if item >= 0] for row in read_rows(path)]
+
+
+def digest_of_sequences(patterns):
+    """Sum up lists of items in any order. effspm gives no counts, and no single items."""
+    totals = [sum(i * weight(item) for i, item in enumerate(p, 1)) ** 2 for p in patterns if p[1:]]
+    return [len(totals), sum(totals) % MODULUS]
+
+
 def digest_of_scores(wraccs, n_rows):
     """Sum up the scores of the best subgroups. Which of a tie are kept is free."""
     return [len(wraccs), sum(round(wracc * n_rows**2) for wracc in wraccs)]
