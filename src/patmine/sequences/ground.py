@@ -20,6 +20,7 @@ from patmine.sequences.alphabet import Alphabet
 from patmine.sequences.limits import Limits, Step
 
 COUNT = 0xFFFFFFFF  # a tally has the count in these bits, and above them that in the target class
+PADDING = 32  # entries after the last of `Reach.items`, so that a vector of them can be read
 
 
 class Layout(NamedTuple):
@@ -99,7 +100,8 @@ class Ground:
             horizon = (
                 high[-1] if limits.counting == "events" else self._by_entry(self._beyond(0, ends))
             )
-        return Reach(items, low.ravel(), high.ravel(), window, horizon, len(items), n_items)
+        padded = np.pad(items, (0, PADDING))
+        return Reach(padded, low.ravel(), high.ravel(), window, horizon, len(items), n_items)
 
     def events_of(self, entries: Array) -> Array:
         """Return the event of each entry."""

@@ -6,12 +6,15 @@ import numpy as np
 
 from patmine.core.arrays import Array, Int32s, Int64s, int32s, int64s
 from patmine.core.kernel import inlined, kernel, subroutine
+from patmine.core.bitsets import lowest_bit
+from patmine.core.lanes import comparison
 from patmine.core.pointers import at, raw
 from patmine.core.ragged import Ragged
-from patmine.sequences.ground import Ground, Reach
+from patmine.sequences.ground import PADDING, Ground, Reach
 
 _NON_OVERLAPPING, _ALL, _APART = range(3)
 _WAYS = {"non-overlapping": _NON_OVERLAPPING, "all-occurrences": _ALL}
+_equal_items = comparison("==", PADDING)
 
 
 class Spelt(NamedTuple):
@@ -43,8 +46,10 @@ def advance(
         place = places[j]
         if j:
             place = max(place, reach.low[links[j] + places[j - 1]])
-        while place < end and reach.items[place] != items[j]:
-            place += 1
+        equal = 0
+        while place < end and not equal:
+            equal = _equal_items(at(reach.items, place), items[j])
+            place += lowest_bit(equal) if equal else PADDING
         if place >= end:
             return False
         places[j] = place

@@ -13,6 +13,7 @@ from numba.core import cgutils, types
 from patmine.core.arrays import Array, Int32s, Int64s
 from patmine.core.bitsets import lowest_bit
 from patmine.core.kernel import inlined, instruction, kernel, subroutine
+from patmine.core.lanes import comparison, vector_at
 from patmine.core.pointers import address, at, raw
 from patmine.sequences.engine.nodes import (
     ENTRY,
@@ -181,22 +182,6 @@ def _count_bits(counts: Int32s, words: Int64s, n_words: int) -> None:
         _add_bits(counts, at(words, start), min(n_words - start, _MOST_ADDED))
 
 
-def _vector_at(context: Any, builder: Any, kind: Any, value: Any, lanes: int) -> Any:
-    vector = ir.VectorType(context.get_data_type(kind.dtype), lanes)
-    return builder.bitcast(
-        address(context, builder, kind, value, cgutils.intp_t(lanes)), vector.as_pointer()
-    )
-
-
-def _compare(builder: Any, operator: str, vector: Any, number: Any) -> Any:
-    """Emit a comparison of each lane with a number, as the bits of a word."""
-    lanes, one = vector.type.count, builder.trunc(number, vector.type.element)
-    spread = builder.insert_element(vector.type(None), one, cgutils.int32_t(0))
-    spread = builder.shuffle_vector(spread, spread, ir.VectorType(cgutils.int32_t, lanes)(None))
-    bits = builder.bitcast(builder.icmp_signed(operator, vector, spread), ir.IntType(lanes))
-    return builder.zext(bits, cgutils.intp_t) if lanes < 64 else bits
-
-
 @instruction
 def _add_bits(_: Any, counts: Any, words: Any, n_words: Any) -> Any:
     def emit(context: Any, builder: Any, _: Any, arguments: Any) -> None:
@@ -206,7 +191,7 @@ def _add_bits(_: Any, counts: Any, words: Any, n_words: Any) -> Any:
         with cgutils.for_range(builder, arguments[2]) as loop:
             word = builder.bitcast(builder.load(builder.gep(source, [loop.index])), bits)
             builder.store(builder.add(builder.load(sums), builder.zext(word, small)), sums)
-        out = _vector_at(context, builder, counts, arguments[0], 64)
+        out = vector_at(context, builder, counts, arguments[0], 64)
         before = builder.load(out, align=4)
         builder.store(
             builder.add(before, builder.zext(builder.load(sums), before.type)), out, align=4
@@ -215,17 +200,4 @@ def _add_bits(_: Any, counts: Any, words: Any, n_words: Any) -> Any:
     return types.void(counts, words, types.int64), emit
 
 
-def _comparison(operator: str, lanes: int) -> Any:
-    def comparison(_: Any, values: Any, number: Any) -> Any:
-        def emit(context: Any, builder: Any, _: Any, arguments: Any) -> Any:
-            vector = builder.load(
-                _vector_at(context, builder, values, arguments[0], lanes), align=1
-            )
-            return _compare(builder, operator, vector, arguments[1])
-
-        return types.int64(values, types.int64), emit
-
-    return instruction(comparison)
-
-
-_at_least, _equal_bytes = _comparison(">=", 64), _comparison("==", _BYTES_AT_ONCE)
+_at_least, _equal_bytes = comparison(">=", 64), comparison("==", _BYTES_AT_ONCE)

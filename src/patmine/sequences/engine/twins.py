@@ -1,4 +1,4 @@
-"""A check for the kinds that want minimal patterns."""
+"""Checks that drop a node whose whole subtree has the counts of shorter, or longer, patterns."""
 
 import numpy as np
 
@@ -6,7 +6,7 @@ from patmine.core.arrays import Array, Int64s
 from patmine.core.kernel import kernel
 from patmine.sequences.engine.nodes import ENTRY, Nodes
 from patmine.sequences.engine.search import Brood
-from patmine.sequences.ground import Ground
+from patmine.sequences.ground import Ground, Reach
 
 
 def drop_twins(ground: Ground, brood: Brood, elders: Brood) -> None:
@@ -41,3 +41,29 @@ def _compare(
         while are_twins[pair] and length:
             length -= 1
             are_twins[pair] = not (nodes.cells[own + length] ^ older.cells[other + length]) & bits
+
+
+def drop_ends(ground: Ground, brood: Brood, _: Brood) -> None:
+    """Drop the nodes whose occurrences all directly follow one item, which could lead them.
+
+    Whatever grows from such a node has the count of a longer pattern. A window must not apply.
+    """
+    chosen = brood.alive
+    are_led = np.empty(len(chosen), bool)
+    _test_leaders(ground.reach, ground.layout.opens, brood.nodes, chosen, are_led)
+    brood.drop(chosen[are_led])
+
+
+@kernel
+def _test_leaders(reach: Reach, opens: Array, nodes: Nodes, chosen: Int64s, are_led: Array) -> None:
+    for i in range(len(chosen)):
+        cell, model = nodes.starts[chosen[i]], nodes.cells[nodes.starts[chosen[i]]] >> 32
+        are_led[i] = True
+        while are_led[i] and cell < nodes.stops[chosen[i]]:
+            first, cell = nodes.cells[cell] >> 32, cell + 1
+            are_led[i] = (
+                first > 0
+                and reach.items[first - 1] == reach.items[model - 1]
+                and opens[first] == opens[model]
+                and (not opens[first] or reach.low[first - 1] <= first < reach.high[first - 1])
+            )
