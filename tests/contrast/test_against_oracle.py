@@ -9,9 +9,9 @@ import numpy as np
 import pytest
 
 import patmine as pm
-from patmine.contrast import hunt
 from patmine.contrast.engine import judge, rows, task
 from patmine.core import run
+from patmine.query import diversity
 from tests.oracles import contrasts as oracle
 from tests.oracles import queries
 
@@ -30,10 +30,10 @@ class Case:
         is_tiny = rng.random() < 0.5
         monkeypatch.setattr(task, "_SLICE_WORDS", 40 if is_tiny else 10**7)
         monkeypatch.setattr(run, "_HEAD_START_SECONDS", 0 if is_tiny else 1)
-        monkeypatch.setattr(hunt, "_FIRST_POOL", rng.choice([1, 4096]))
-        monkeypatch.setattr(hunt, "_POOL_GROWTH", 3)
+        monkeypatch.setattr(diversity, "_FIRST_POOL", rng.choice([1, 4096]))
+        monkeypatch.setattr(diversity, "_POOL_GROWTH", 3)
         self.level = [1e-4, 0.05, 0.4][seed % 3]
-        monkeypatch.setattr(hunt, "LEAD_LEVEL", self.level)
+        monkeypatch.setattr(diversity, "LEAD_LEVEL", self.level)
         monkeypatch.setattr(rows, "_FEW_ROWS", rng.choice([0, 10**9]))
         monkeypatch.setattr(rows, "_SPARSE", 0)
         monkeypatch.setattr(rows, "_CUBE_FROM", 0)

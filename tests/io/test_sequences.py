@@ -25,7 +25,7 @@ def spelt(data, **options):
         LOG.replace("2024-03-05", "5 Mar 2024"),
         LOG.replace("2024-03-05 ", ""),
         "user,time,event\n1,2024-03-05T11:30:00+02:00,a\n1,2024-03-05T10:00:00Z,c\n2,2024-03-05T10:00:00Z,b",
-        "user,time,event\n1,13/03/2024 11:30 +0200,a\n1,13/03/2024 10:00 UTC,c\n2,01/03/2024 10:00 -01,b",
+        "user,t,event\n1,13/3/2024 11:30 +0200,a\n1,13/3/2024 10:00 UTC,c\n2,1/3/2024 9:00 -01,b",
         "user;time;event\n1;10,5;c\n1;9,75;a\n2;1;b\n",
         "user,event\n1,a\n2,b\n1,c\n",
         "a c\nb\n",
@@ -51,14 +51,20 @@ def test_each_form_gives_the_same_sequences(data):
 def test_forms_that_take_an_option():
     assert spelt([(1, 5, "c"), (1, 3, "a")], sequence=1, time=2, event=3) == "a c"
     assert spelt({"path": ["a > c", "b"]}, event="path", item_separator=">") == "a c | b"
-    assert spelt("name,dna\nx,ac\ny,b\n", sequence="name", event="dna", format="strings") == "a c | b"
+    assert (
+        spelt("name,dna\nx,ac\ny,b\n", sequence="name", event="dna", format="strings") == "a c | b"
+    )
     assert spelt(LOG, sequence="") == "a+b c"
     assert spelt(LOG, time="") == "c a | b"
     assert spelt("a,c\nb\n", format="lines") == "a c | b"
 
 
 def test_spmf_with_and_without_times():
-    assert spelt("2 1 -1 3 -1 -2\n-2\n7 -1 -2") == spelt("2  1\t-1 3 -1 -2\r\n-2\n7 -2") == "1+2 3 |  | 7"
+    assert (
+        spelt("2 1 -1 3 -1 -2\n-2\n7 -1 -2")
+        == spelt("2  1\t-1 3 -1 -2\r\n-2\n7 -2")
+        == "1+2 3 |  | 7"
+    )
     timed = pm.read_sequences(io.StringIO("<0> 1 -1 <5> 2 3 -1 -2\n"), time_unit="m")
     assert timed.to_polars().row(0) == (0, [[1], [2, 3]], [0, 5])
     sizes = [len(pm.mine_sequences(timed, min_count=1, max_delay=d)) for d in ("299s", "5m")]
@@ -113,7 +119,7 @@ def test_classes_come_from_a_column_a_list_a_mapping_or_a_file(file):
 
 
 def test_what_is_set_aside_is_counted():
-    data = pm.read_sequences(io.StringIO("user,time,event\n1,1,a\n,2,b\n1,,c\n2,3,\n1,4, a \n"))
+    data = pm.read_sequences(io.StringIO("user,time,event\n1,1,a\n,2,b\n3,,c\n2,3,\n1,4, a \n"))
     assert spelt(data) == "a a | "
     for what in "1 line without a key", "1 line with no time", "1 event with no name", "1 empty":
         assert what in repr(data)
@@ -131,6 +137,7 @@ def test_what_is_set_aside_is_counted():
         (LOG.replace("2024-03-05 10:07:00", "soon"), {}, "'soon' in row 3"),
         (LOG.replace("user", "who"), {}, "`sequence=`"),
         ("user,session,event\n1,1,a\n", {}, "'user' or 'session'"),
+        ("user,time,event\n1,,a\n", {}, "No row has a value in 'user' and 'time'"),
         (LOG, {"event": "evnt"}, "Did you mean 'event'"),
         (LOG, {"time": "event", "event": "event"}, "named twice"),
         (LOG, {"target": "time", "time": ""}, "one value for each sequence"),

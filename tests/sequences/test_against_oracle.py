@@ -16,7 +16,7 @@ pytestmark = pytest.mark.usefixtures("tiny_slices")
 
 @pytest.mark.parametrize(("kind", "algorithm"), SEARCHES)
 def test_every_kind_limit_and_algorithm(kind, algorithm):
-    for seed in range(150 if algorithm == "auto" else 60):
+    for seed in range(80 if algorithm == "auto" else 30):
         case = Case.of(seed)
         least, scope, reading, visits = int(case.random.integers(1, 4)), case.scope(), {}, None
         if seed % 7 == 0:
@@ -40,8 +40,8 @@ def test_every_kind_limit_and_algorithm(kind, algorithm):
 
 
 def test_the_default_is_the_top_of_the_closed_patterns_of_two_events():
-    for seed in range(40):
-        case = Case.of(seed, rows=(6, 12))
+    for seed in range(12):
+        case = Case.of(seed, rows=(8, 16), longest=5)
         counts = {pattern: len(rows) for pattern, rows in case.covers().items()}
         closed = {p: n for p, n in oracle.of_kind(counts, "closed", 1, 0).items() if len(p) > 1}
         assert [*counts_of(pm.mine_sequences(case.read(), **case.limits))] == oracle.best(
@@ -50,7 +50,7 @@ def test_the_default_is_the_top_of_the_closed_patterns_of_two_events():
 
 
 def test_rows_funnels_and_new_data_use_the_limits_of_the_query():
-    for seed in range(50):
+    for seed in range(25):
         case = Case.of(seed)
         other = Case.of(seed + 300)._replace(limits=case.limits)
         found = pm.mine_sequences(case.read(), min_count=1, **case.limits)

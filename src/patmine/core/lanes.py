@@ -31,13 +31,9 @@ def comparison(operator: str, lanes: int) -> Any:
 
     def compare(_: Any, values: Any, number: Any) -> Any:
         def emit(context: Any, builder: Any, _: Any, arguments: Any) -> Any:
-            vector = builder.load(
-                vector_at(context, builder, values, arguments[0], lanes), align=1
-            )
+            vector = builder.load(vector_at(context, builder, values, arguments[0], lanes), align=1)
             return _compare(builder, operator, vector, arguments[1])
 
         return types.int64(values, types.int64), emit
 
     return instruction(compare)
-
-

@@ -2,7 +2,6 @@
 
 import re
 from collections.abc import Sequence
-from dataclasses import replace
 from typing import NamedTuple
 
 import numpy as np
@@ -12,6 +11,7 @@ from patmine.core.arrays import Array
 from patmine.core.errors import InputError, listed, quoted
 from patmine.core.limits import MOST_ENTRIES, check_limit
 from patmine.core.names import bare
+from patmine.data.clock import Clock
 from patmine.io.columns import Columns
 from patmine.io.encode import RawBaskets, as_integers_if_all, plain_values
 from patmine.io.events import RawEvents
@@ -62,36 +62,42 @@ def read_log(table: Columns, roles: Roles, reading: Reading) -> RawEvents:
         f"Read {f'a sequence {what}' if keys or is_row_each else 'one sequence'}, with events from "
         f"{quoted(cells.name)} {order}."
     )
-    ids: pl.Series | None
-    if keys:
-        owners, ids = _owners(key_frame(keys, table.is_text), table.is_text)
-        reading.set_aside(int(np.count_nonzero(owners < 0)), "line without a key")
-    else:
-        owners, ids = np.arange(len(cells)) * is_row_each, table.index if is_row_each else None
-    n_sequences = int(owners.max(initial=-1)) + 1
-    raw = RawEvents(RawBaskets.of(owners[:0], cells[:0].cast(pl.Null)), owners, n_sequences, ids)
-    is_kept = owners >= 0
-    for column in targets:
-        classes = classes_of(column, table.is_text, reading)
-        lines = pl.DataFrame({"owner": owners, "row": row_numbers, "value": classes})
-        firsts = one_value_each(lines.filter(is_kept), column.name, "target", "sequence")
-        classes = classes.clear(n_sequences).scatter(firsts["owner"], firsts["value"])
-        raw = replace(raw, classes=classes, target=column.name)
+    key_cells, is_kept = key_frame(keys, table.is_text), np.ones(len(cells), bool)
+    for column in key_cells:
+        is_kept &= column.is_not_null().to_numpy()
+    reading.set_aside(int(np.count_nonzero(~is_kept)), "line without a key")
+    ticks, clock = None, Clock()
     for column in times:
-        ticks, clock = ticks_of(column, row_numbers, roles.time_unit, reading)
-        has_time = ticks.is_not_null().to_numpy()
+        all_ticks, clock = ticks_of(column, row_numbers, roles.time_unit, reading)
+        has_time = all_ticks.is_not_null().to_numpy()
         reading.set_aside(int(np.count_nonzero(is_kept & ~has_time)), "line with no time")
-        raw = replace(raw, times=ticks.filter(is_kept & has_time).to_numpy(), clock=clock)
         is_kept &= has_time
+        ticks = all_ticks.filter(is_kept).to_numpy()
+    if not len(cells):
+        raise InputError("The table has no rows.")
+    if not is_kept.any():
+        raise InputError(f"No row has a value in {listed(c.name for c in keys + times)}.")
     if not is_kept.all():
-        owners, cells = owners[is_kept], cells.filter(is_kept)
+        cells, key_cells = cells.filter(is_kept), key_cells.filter(is_kept) if keys else key_cells
+    owners, ids = np.arange(len(cells)) * is_row_each, table.index if is_row_each else None
+    owners, ids = _owners(key_cells, table.is_text) if keys else (owners, ids)
+    n_sequences, classes = int(owners.max()) + 1, None
+    for column in targets:
+        values = classes_of(column.filter(is_kept), table.is_text, reading)
+        lines = pl.DataFrame({"owner": owners, "row": row_numbers[is_kept], "value": values})
+        firsts = one_value_each(lines, column.name, "target", "sequence")
+        classes = values.clear(n_sequences).scatter(firsts["owner"], firsts["value"])
     if isinstance(cells.dtype, pl.List) and not times:
         lengths, cells = _exploded(cells)
         owners = np.repeat(owners, lengths)
     is_several = isinstance(cells.dtype, pl.List)
     lengths, cells = _exploded(cells) if is_several else (np.ones(len(cells), np.int64), cells)
     is_text = table.is_text or reading.item_separator is not None
-    return replace(raw, items=RawBaskets.of(lengths, cells, is_text=is_text), owners=owners)
+    items, target = (
+        RawBaskets.of(lengths, cells, is_text=is_text),
+        targets[0].name if targets else None,
+    )
+    return RawEvents(items, owners, n_sequences, ids, ticks, clock, classes, target)
 
 
 def _places(table: Columns, roles: Roles) -> dict[str, list[int]]:
@@ -136,11 +142,11 @@ def _exploded(lists: pl.Series) -> tuple[Array, pl.Series]:
 
 
 def _owners(keys: pl.DataFrame, is_text: bool) -> tuple[Array, pl.Series]:
-    """Number the keys in rising order, with -1 for a blank, so that the rows' order is idle."""
+    """Number the keys in rising order, so that the order of the rows does not matter."""
     keys = pl.DataFrame(
         plain_values(k) if k.dtype in (pl.Categorical, pl.Enum) else k for k in keys
     )
-    distinct = keys.unique().drop_nulls()
+    distinct = keys.unique()
     ids = pl.DataFrame(map(as_integers_if_all, distinct)) if is_text else distinct
     if ids.n_unique() < len(ids):  # 7 beside 7.0
         keys = pl.DataFrame(map(as_integers_if_all, keys))
@@ -150,6 +156,6 @@ def _owners(keys: pl.DataFrame, is_text: bool) -> tuple[Array, pl.Series]:
     owners = keys.join(numbered, keys.columns, "left", maintain_order="left")["\0"]
     ids = ids[order]
     return (
-        owners.cast(pl.Int32).fill_null(-1).to_numpy(),
+        owners.cast(pl.Int32).to_numpy(),
         ids.to_series() if ids.width == 1 else ids.to_struct("sequence"),
     )

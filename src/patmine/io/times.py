@@ -86,7 +86,9 @@ def _moments(texts: pl.Series, row_numbers: Array, reading: Reading) -> pl.Serie
                 "zone, though other times have one. Give all a zone, or none."
             )
         digits = zones.str.replace_all(r"\D", "").str.pad_end(4, "0").cast(pl.Int64)
-        minutes = (digits // 100 * 60 + digits % 100) * (1 - 2 * zones.str.starts_with("-"))
+        minutes = (digits // 100 * 60 + digits % 100) * (
+            1 - 2 * zones.str.starts_with("-").cast(int)
+        )
         moments = (moments - (minutes * 60_000_000).cast(pl.Duration("us"))).dt.replace_time_zone(
             "UTC"
         )

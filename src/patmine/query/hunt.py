@@ -21,7 +21,7 @@ from patmine.query.selection import Selection
 from patmine.query.tallies import Found, counts_by_class
 
 _BYTES_A_PATTERN = 40
-_POOL_GROWTH = 8
+_POOL_GROWTH = 4
 
 
 class Hunted(Patterns):
@@ -199,10 +199,7 @@ class BaseHunt(ABC, Generic[Result]):
             ):
                 list(self._results(stage, selection, offer, lambda _: None))
             return selection.result()
-        floor, below = (
-            min(self._size, self._most_count),
-            np.inf,
-        )
+        floor, below = min(self._size, self._most_count), np.inf
         while below > self.min_count and not len(selection.rivals) and self.run.may_go_on():
             floor, digest = max(floor, self.min_count), partial(offer, below=below)
             list(self._results(scope, selection, digest, lambda _: None, floor=floor))
@@ -219,6 +216,10 @@ class BaseHunt(ABC, Generic[Result]):
             if size := size and size * _POOL_GROWTH:
                 first = plain.asking(top=size, by="count")._of_frequent().collect()
                 floor = int(first.counts["count"][-1]) if len(first) == size else floor
+                # Those above the last count are all there, and may be enough.
+                above = plain._sifted(first.take(np.flatnonzero(first.counts["count"] > floor)))
+                if above and len(found := self.choose(above)) >= (self.question.top or 0):
+                    return found
             found = self.choose(replace(plain, min_count=floor)._compared())
             if (
                 floor == self.min_count
@@ -226,6 +227,10 @@ class BaseHunt(ABC, Generic[Result]):
                 or self.run.stopped_by
             ):
                 return found
+
+    def _sifted(self, pool: Result) -> Result | None:
+        """Return the patterns of the kind among all candidates, if that takes no search."""
+        return None
 
     def _of_frequent(self) -> Self:
         return replace(self, kind="frequent")

@@ -19,8 +19,8 @@ from patmine.query.tallies import Found
 from patmine.sequences.containment import longest, shortest
 from patmine.sequences.engine.nodes import Grow, Nodes
 from patmine.sequences.engine.search import Brood, Check, Search, tuned
-from patmine.sequences.engine.twins import drop_twins
-from patmine.sequences.ground import COUNT, Ground
+from patmine.sequences.engine.twins import drop_ends, drop_twins
+from patmine.sequences.ground import Ground
 from patmine.sequences.result import SequencePatterns
 from patmine.sequences.scope import Scope, longest_of
 
@@ -88,22 +88,36 @@ class Hunt(BaseHunt[Result]):
         return replace(self, kind="frequent", source=None)
 
     def _compared(self) -> Result:
-        hunt, is_generator = self, self.kind == "generator"
-        if is_generator:
-            hunt = replace(
-                self, checks=(*self.checks, partial(drop_twins, self.ground), self._loses_rows)
-            )
-        found = hunt._results(self.scope, None, self._passing_of, self._hold)
-        pool = self.nothing.concatenate([self.nothing, *found])
-        groups = None if self.kind == "maximal" else pool.counts["count"]
-        compare = shortest if is_generator else longest
+        ground, checks = self.ground, self.checks
+        if self.kind == "generator":
+            checks += (partial(drop_twins, ground), self._loses_rows)
+        elif (
+            not self.source
+            and ground.limits.window is None
+            and ground.limits.counting == "presence"
+        ):
+            checks += (partial(drop_ends, ground),)
+        found = replace(self, checks=checks)._results(
+            self.scope, None, self._passing_of, self._hold
+        )
+        return self._of_kind(self.nothing.concatenate([self.nothing, *found]))
+
+    def _sifted(self, pool: Result) -> Result | None:
+        return None if self.source else self._of_kind(pool)
+
+    def _of_kind(self, pool: Result) -> Result:
+        counts, is_generator = pool.counts["count"], self.kind == "generator"
+        compare, groups = (
+            shortest if is_generator else longest,
+            None if self.kind == "maximal" else counts,
+        )
         kept = compare(pool.parts["pattern"], groups, self.ground.alphabet, self.run)
+        kept = kept[counts[kept] < self._size] if is_generator else kept  # the empty pattern's
         # A candidate that was missed might rule out any of them.
         return pool.take(slice(0) if self.run.stopped_by else kept)
 
     def _loses_rows(self, brood: Brood, elders: Brood) -> None:
-        before = np.minimum(elders.tallies[brood.nodes.parents] & COUNT, self._size)
-        brood.is_wanted &= brood.tallies & COUNT < before
+        brood.is_wanted &= brood.tallies != elders.tallies[brood.nodes.parents]
 
     def _results(
         self,

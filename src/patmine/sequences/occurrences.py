@@ -5,8 +5,8 @@ from typing import NamedTuple
 import numpy as np
 
 from patmine.core.arrays import Array, Int32s, Int64s, int32s, int64s
-from patmine.core.kernel import inlined, kernel, subroutine
 from patmine.core.bitsets import lowest_bit
+from patmine.core.kernel import inlined, kernel, subroutine
 from patmine.core.lanes import comparison
 from patmine.core.pointers import at, raw
 from patmine.core.ragged import Ragged
