@@ -157,7 +157,9 @@ def anytime_table() -> Iterator[list[str]]:
                 times.append(time.perf_counter() - start)
                 means.append(found.column("wracc").mean())
             exact = np.array(means) if exact is None else exact
-            shares = [f"{share:.1%}" for share in (np.mean(means / exact), np.min(means / exact))]
+            # In one class of promoters, no pattern so short has a WRAcc above 0.
+            each = np.divide(means, exact, out=1.0 * (means == exact), where=exact != 0)
+            shares = [f"{each.mean():.1%}", f"{each.min():.1%}"]
             row = [name, str(len(classes)), f"`{algorithm}`", *shares, f"{max(times):.2f}"]
             print(*row, file=sys.stderr)
             yield row

@@ -143,6 +143,16 @@ def _exploded(lists: pl.Series) -> tuple[Array, pl.Series]:
 
 def _owners(keys: pl.DataFrame, is_text: bool) -> tuple[Array, pl.Series]:
     """Number the keys in rising order, so that the order of the rows does not matter."""
+    first = keys.to_series()
+    if keys.width == 1 and first.dtype in (pl.Int32, pl.UInt32, pl.Int64):
+        numbers = first.to_numpy()
+        if int(numbers.max()) - int(least := numbers.min()) < 4 * len(numbers):
+            # Numbers that lie close together need no hashing.
+            places = numbers - least
+            is_used = np.zeros(places.max() + 1, bool)
+            is_used[places] = True
+            own = np.flatnonzero(is_used).astype(numbers.dtype) + least
+            return (np.cumsum(is_used, dtype=np.int32) - 1)[places], pl.Series(first.name, own)
     keys = pl.DataFrame(
         plain_values(k) if k.dtype in (pl.Categorical, pl.Enum) else k for k in keys
     )

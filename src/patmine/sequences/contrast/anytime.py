@@ -64,8 +64,8 @@ def mcts_extent(
     def new_child(node: _Node) -> int | None:
         while node.tried < len(order):
             example = trials.examples.row(order[(node.first + node.tried) % len(order)])
-            start = random.integers(max(len(example) - _MOST_COMPARED, 0) + 1)
             if len(example) > _MOST_COMPARED:
+                start = random.integers(len(example) - _MOST_COMPARED + 1)
                 example = np.array(trials.part(example, range(start, start + _MOST_COMPARED)))
             node.tried += 1
             shared = (

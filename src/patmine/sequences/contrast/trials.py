@@ -29,7 +29,7 @@ class Trials:
         )
         self._tallies: dict[Pattern, int] = {}
         self._scores: dict[Pattern, float] = {(): -np.inf}
-        self._scale = 0.0
+        self._scale, self._is_flat = 0.0, hunt.ground.data.is_single and self.alphabet.join == 1
         own = hunt.ground.data.take(np.flatnonzero(np.asarray(hunt.in_target)))
         events, is_allowed = own.events.rows.projected(hunt.scope.allowed), hunt.scope.allowed
         tokens = events.values.astype(np.int64) + self._joins
@@ -76,12 +76,13 @@ class Trials:
         """Delete random items. Each size that the limits allow is as likely to be left."""
         largest = min(len(pattern), self.hunt.scope.max_size)
         size = self.random.integers(min(self.hunt.scope.min_size, largest), largest + 1)
-        return self.part(
-            pattern, sorted(self.random.choice(len(pattern), size, replace=False).tolist())
-        )
+        places = self.random.random(len(pattern)).argsort()[:size].tolist()
+        return self.part(pattern, sorted(places))
 
     def part(self, pattern: Pattern | Array, places: Iterable[int]) -> Pattern:
         """Keep the items at some rising places."""
+        if self._is_flat:
+            return tuple([int(pattern[place]) for place in places])
         kept: list[int] = []
         last = -1
         for place in places:
