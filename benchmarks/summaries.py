@@ -33,30 +33,31 @@ def timed(work: Callable, repeats: int) -> tuple:
 
 
 def slim_table(only: list[str], repeats: int) -> Iterator[list[str]]:
-    yield ["Data", "scikit-mine s", "patmine s", "Ratio", "Its bits", "Our bits", "Difference"]
+    yield ["Data", "Restarts", "Peer s", "patmine s", "Ratio", "Peer bits", "Bits", "Difference"]
     for name in only or ["zoo", "vote"]:
         rows = baskets_of(name).rows.to_series().to_list()
         (path := SCRATCH / f"{name}.dat").write_text("\n".join(" ".join(map(str, r)) for r in rows))
         with Entrant("skmine:slim", "slim", path, "1") as peer:
             report = peer.mine("check")
+        theirs, their_bits = report["seconds"], _total_bits(rows, report["digest"])
         pm.summarize(rows)
-        table, seconds = timed(lambda rows=rows: pm.summarize(rows).to_polars(), repeats)
-        theirs, ours = (
-            oracle.total(as_sets(rows), {s for s in as_sets(sets) if len(s) > 1})
-            for sets in (report["digest"], table["pattern"].to_list())
-        )
-        times = [
-            f"{report['seconds']:.1f}",
-            f"{seconds:.3f}",
-            f"{report['seconds'] / seconds:.0f}×",
-        ]
-        yield [name, *times, f"{theirs:,.0f}", f"{ours:,.0f}", f"{ours / theirs - 1:+.1%}"]
+        for restarts in None, 0:
+            mine = partial(pm.summarize, rows, restarts=restarts)
+            table, ours = timed(lambda mine=mine: mine().to_polars(), repeats)
+            bits = _total_bits(rows, table["pattern"].to_list())
+            times = [f"{theirs:.1f}", f"{ours:.3f}", f"{theirs / ours:.0f}×"]
+            sizes = [f"{their_bits:,.0f}", f"{bits:,.0f}", f"{bits / their_bits - 1:+.1%}"]
+            yield [name, "default" if restarts is None else "0", *times, *sizes]
+
+
+def _total_bits(rows: list, patterns: list) -> float:
+    return oracle.total(as_sets(rows), {s for s in as_sets(patterns) if len(s) > 1})
 
 
 def code_table_table(repeats: int) -> Iterator[list[str]]:
     yield ["Data", "Method", "Candidates", "Patterns", "Ratio", "Seconds"]
     pm.summarize([[1, 2]]), pm.summarize([[1, 2]], method="krimp", min_count=1, kind="closed")
-    for name, least in {"mushroom": 1, "adult": 20, "chess": 1600, "groceries": 2}.items():
+    for name, least in {"mushroom": 1, "adult": 250, "chess": 1800, "groceries": 2}.items():
         baskets = baskets_of(name)
         for options in (
             {"method": "slim"},

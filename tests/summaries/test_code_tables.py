@@ -1,4 +1,5 @@
 from itertools import product
+from pathlib import Path
 
 import numpy as np
 import polars as pl
@@ -67,14 +68,16 @@ def test_krimp_is_its_definition(baskets, kind, least):
 @given(small_baskets(), st.sampled_from([{}, {}, {"min_count": 3}, {"max_size": 3}]))
 def test_slim_is_its_definition(baskets, limits):
     check(
-        pm.summarize(baskets, **limits), as_sets(baskets), oracle.slim(as_sets(baskets), **limits)
+        pm.summarize(baskets, restarts=0, **limits),
+        as_sets(baskets),
+        oracle.slim(as_sets(baskets), **limits),
     )
 
 
 @pytest.mark.parametrize("seed", range(3))
 def test_slim_is_its_definition_on_noise(seed):
     baskets = random_baskets(40, 9, 0.6, seed)
-    check(pm.summarize(baskets), as_sets(baskets), oracle.slim(as_sets(baskets)))
+    check(pm.summarize(baskets, restarts=0), as_sets(baskets), oracle.slim(as_sets(baskets)))
 
 
 @pytest.mark.parametrize("cheap", [1, 3000])
@@ -83,6 +86,22 @@ def test_the_thrifty_search_still_ends_where_no_union_helps(cheap, monkeypatch):
     data = as_sets(baskets := random_baskets(60, 9, 0.6))
     table = patterns_of(pm.summarize(baskets))
     assert not any(oracle.offered(data, table, s) for s in oracle.unions(data, table))
+
+
+def test_restarts_shorten_a_table_and_leave_it_valid():
+    baskets = planted(300, 16, 0.15, 0.5)
+    tables = [pm.summarize(baskets, restarts=times) for times in (0, 2, 8)]
+    for table in tables:
+        check(table, as_sets(baskets), patterns_of(table))
+    plain, some, more = (table.figures["total_bits"] for table in tables)
+    assert plain >= some >= more
+    assert plain > pm.summarize(baskets).figures["total_bits"] >= more
+
+
+def test_a_stored_table_keeps_opening():
+    table = pm.load(Path(__file__).parent / "stored" / "code-table-v1.parquet")
+    assert table.figures["total_bits"] == pytest.approx(65.1616, abs=1e-4)
+    assert table.cover([[*"ABCD"]])["parts"].to_list() == [[[*"BCD"], ["A"]]]
 
 
 def test_the_search_keeps_true_usages_over_many_blocks_and_rare_items():
@@ -146,6 +165,7 @@ def test_no_items_take_no_bits(baskets, method):
         ({"method": "slimm"}, "Did you mean 'slim'"),
         ({"kind": "closed"}, "krimp"),
         ({"min_size": 2}, "single items"),
+        ({"restarts": 2, "top": 5}, "restarts="),
         ({"top": 0}, "top="),
         ({"min_support": 5}, "min_count="),
     ],

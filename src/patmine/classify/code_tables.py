@@ -23,7 +23,9 @@ from patmine.summaries.mine import summarize
 
 def _code_table(baskets: Baskets, method: Any, min_support: float | None) -> CodeTable:
     choice("method", method, ("slim", "krimp"))
-    table: CodeTable = summarize(baskets, method=method, min_support=min_support, progress=False)
+    table: CodeTable = summarize(
+        baskets, method=method, min_support=min_support, restarts=0, progress=False
+    )
     return table
 
 
@@ -161,6 +163,7 @@ class CodeTableDetector(OutlierMixin, TableEstimator):  # type: ignore[misc]
 
     def _lengths(self, baskets: Baskets) -> Array:
         table, items = self.patterns_, np.ones(len(baskets.vocabulary), bool)
-        longest = np.log2(table.column("usage").sum() + len(table) + len(items) + 1)
+        codes = len(items) + np.count_nonzero(table.column("size") > 1)
+        longest = np.log2(max(table.column("usage").sum() + codes, 1))
         bits: Array = table.code_lengths(baskets, items=items) + self._unseen(baskets) * longest
         return bits

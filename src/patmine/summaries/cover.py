@@ -1,5 +1,7 @@
 """A code table with its cover of some baskets, as Python sees the kernels' `State`."""
 
+from copy import copy
+
 import numpy as np
 
 from patmine.core.arrays import Array, Int32s, Int64s, aligned_words, int32s, int64s
@@ -77,6 +79,12 @@ class Cover:
     def patterns(self) -> Ragged:
         """The patterns of two or more items, in cover order."""
         return self.slots.take(self.state.order[: len(self)])
+
+    def copy(self) -> "Cover":
+        """Return a table that changes apart from this one. They share the data."""
+        other, state = copy(self), _grown(self.state, 0, 0)
+        other.state = state._replace(scalars=state.scalars.copy(), owners=state.owners.copy())
+        return other
 
     def keys(self) -> Int64s:
         """Return the fingerprint of each slot."""

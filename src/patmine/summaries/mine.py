@@ -38,6 +38,8 @@ def plan_summary(
     min_size: int = 1,
     max_size: int | None = None,
     kind: Literal["auto", "frequent", "closed"] = "auto",
+    restarts: int | None = None,
+    seed: int = 0,
     max_memory: int | str | None = None,
     threads: int | None = None,
     time_limit: float | None = None,
@@ -56,6 +58,11 @@ def plan_summary(
         Stop at so many patterns. By default at 20 tiles, and a code table has no limit.
     kind
         Krimp's candidates. "auto" is frequent sets with a threshold, and else closed ones.
+    restarts
+        Times to drop half of SLIM's finished table and search on, keeping the best. By default up
+        to 8, while they are quick and they help. 0 is plain SLIM.
+    seed
+        Chooses those halves.
     """
     is_table = choice("method", method, get_args(Method)) in ("slim", "krimp")
     if kind != "auto" and method != "krimp":
@@ -75,6 +82,11 @@ def plan_summary(
             del limits["min_count"]
         kind = ("closed" if is_open else "frequent") if kind == "auto" else kind
         query["kind"] = choice("kind", kind, ("frequent", "closed"))
+    if name == "slim" and query["top"] is None:
+        query["restarts"] = "auto" if restarts is None else whole_number("restarts", restarts, 0)
+        query["seed"] = whole_number("seed", seed, 0)
+    elif restarts:
+        raise OptionError("`restarts=` is for SLIM on baskets or tables, with no `top=`.")
     run = Run(threads, time_limit, max_memory, progress, "Raise `min_support=`.")
     return Job(algorithm_for("summaries", name), data, query | limits, run)
 

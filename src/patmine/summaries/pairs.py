@@ -62,7 +62,7 @@ class PairCounter:
             found, self.work = _count(state, len(state.weights), room, *self._limits, self._pairs)
             if found <= len(self._pairs.left):
                 return Pairs(*(column[:found] for column in self._pairs))
-            self._run.hold(_BYTES_A_PAIR * (found * 3 // 2 - len(self._pairs.left)))
+            self._run.check_room(_BYTES_A_PAIR * found * 3 // 2)
             self._pairs = self._empty(found * 3 // 2)
 
     @staticmethod

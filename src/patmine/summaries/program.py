@@ -107,7 +107,7 @@ class Program:
         from scipy.optimize import Bounds, LinearConstraint, milp
 
         k, n_rows = self._constraints.k, len(self._copies)
-        while self._run.may_go_on() and len(usable := self._usable()) >= k:
+        while k <= self._n and self._run.may_go_on() and len(usable := self._usable()) >= k:
             columns = np.append(usable, self._n + np.arange(n_rows))
             rules = [(rows[..., columns], *ends) for rows, *ends in (*self._rules, *more)]
             # Presolving pays by dropping rows. On many columns it takes longer than the search.

@@ -35,7 +35,13 @@ class Assessed(Patterns):
     """Patterns that were chosen together. `evaluate` says how well they describe other data."""
 
     noun: ClassVar[str] = "pattern"
-    _unremarkable: ClassVar[dict[str, Any]] = {"min_count": 1, "min_size": 1, "top": None}
+    _unremarkable: ClassVar[dict[str, Any]] = {
+        "min_count": 1,
+        "min_size": 1,
+        "top": None,
+        "restarts": "auto",
+        "seed": 0,
+    }
 
     @property
     def figures(self) -> dict[str, float]:

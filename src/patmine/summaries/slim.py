@@ -52,6 +52,7 @@ def slim(cover: Cover, min_count: int, max_size: int, run: Run) -> Iterator[None
     salt, salted_at, is_fresh = 1, 0, True
     while True:
         pairs, keys = counter.count(), cover.keys()
+        scalars[WORK], salted_at = scalars[WORK] + counter.work, salted_at + counter.work
         heap, estimates = np.empty(len(pairs.left), np.int64), np.empty(len(pairs.left))
         usages = cover.state.usages[: len(keys)].copy()
         ranking = _Ranking(pairs.left, pairs.right, heap, estimates, usages, keys, refused)
