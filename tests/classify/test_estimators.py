@@ -4,6 +4,7 @@ import pickle
 import sys
 
 import numpy as np
+import pandas as pd
 import polars as pl
 import pytest
 from imblearn.over_sampling import RandomOverSampler
@@ -123,6 +124,47 @@ def test_weights_multiply_the_scores_and_costs_choose_the_cheapest_class():
     assert cheapest != plain.argmax(axis=1).tolist()
 
 
+@pytest.mark.parametrize(
+    ("weights", "expected"),
+    [({"1": 9}, 0.75), ({1: 9}, 0.75), ({"0": 1, "1": 9, "2": 5}, 0.75), ("balanced", 0.5)],
+)
+def test_weights_of_classes_that_are_spelt_in_digits(weights, expected):
+    model = CAEP(class_weight=weights).fit({"x": [1] * 4}, list("0001"))
+    assert model.predict_proba({"x": [1]})[0, 1] == pytest.approx(expected)
+
+
+@each_classifier
+def test_a_class_that_only_the_costs_chose_is_given_no_false_reason(model):
+    model = clone(model).set_params(costs=[[0, 0], [1, 0]])
+    explained = model.fit({"plan": list("ab") * 20}, [0, 1] * 20).explain({"plan": ["a"]})
+    assert explained.select("prediction", "patterns").row(0) == (1, [])
+    assert "costs favour it" in explained["reason"][0]
+
+
+@pytest.mark.parametrize("values", [[False, True], [3, 4]])
+@pytest.mark.parametrize("convert", [lambda y: y.astype(object), pd.Series.convert_dtypes])
+def test_classes_keep_their_type(values, convert):
+    model = CAEP().fit({"plan": list("ab") * 9}, convert(pd.Series(values * 9)))
+    assert repr(model.predict({"plan": ["a", "b"]}).tolist()) == repr(values)
+    with pytest.raises(pm.InputError, match="missing values"):
+        model.fit({"plan": list("abb")}, convert(pd.Series([*values, None])))
+
+
+def test_rows_may_be_dictionaries_in_any_order_and_with_gaps():
+    rows, y = [{"plan": "a"}, {"age": 30, "plan": "b"}] * 9, [0, 1] * 9
+    model = CAEP().fit(rows, y)
+    assert model.predict([{"age": 30, "plan": "b"}, {"plan": "a"}]).tolist() == [1, 0]
+    assert model.predict([{"plan": "a"}]).tolist() == [0]
+    assert (
+        "{plan = b}"
+        in PatternFeatures(mining={"only": "plan"}).fit(rows, y).get_feature_names_out()
+    )
+    with pytest.raises(ValueError, match="pln"):
+        model.predict([{"pln": "a"}])
+    with pytest.raises(pm.InputError, match="not a name"):
+        model.fit(rows, "plan")
+
+
 def test_the_short_list_is_the_whole_model_and_is_calibrated():
     def drawn(seed, rows):
         cells = np.random.default_rng(seed).random((rows, 7))
@@ -184,6 +226,12 @@ def test_sequences_are_classified_by_their_order(miner):
         (CAEP(filter="genral"), "abab", "'general' or 'covering'"),
         (CAEP(miner=lambda _: 3), "abab", "must return contrasts"),
         (FuzzyPatternClassifier(miner="rfm"), "abab", "belongs to"),
+        (CAEP(filter=len), "abab", "`filter=` must return contrasts"),
+        (BCEP(miner="hrfm"), "abab", "patterns of bins"),
+        (CAEP(class_weight={"a": -1}), "abab", "from 0 up"),
+        (CAEP(class_weight={"a": 0, "b": 0}), "abab", "0 for every class"),
+        (CAEP(class_weight="balance"), "abab", 'is "balanced"'),
+        (CAEP(class_weight={"c": 2}), "abab", "No row has the class 'c'"),
         (CAEP(), "aaaa", "only one class"),
         (CAEP(), ["a", None, "b", "a"], "missing values"),
         (PatternFeatures("itemset"), "abab", "Did you mean 'itemsets'"),

@@ -180,6 +180,28 @@ def test_planted_rules_are_recovered_however_the_rows_are_divided(algorithm):
     assert set(own.argmax(axis=1)) == set(range(len(found)))  # each rule holds a token
 
 
+def test_a_class_whose_fittest_rule_is_not_emerging_gets_another():
+    found = mined(pm.datasets.customers(), "left", "evaep", positive="yes", label_sets=False)
+    assert len(found)
+    assert found.column("growth_rate").min() >= 2
+
+
+def test_a_fuzzy_root_has_the_best_label_and_hedge(trees):
+    def entropy(sums):
+        return -(sums * np.log(sums / sums.sum())).sum()
+
+    def disorder(fit):
+        return sum(entropy(np.bincount(y, side)) for side in (fit, 1 - fit))
+
+    x = np.linspace(0, 1, 300)
+    grades = [np.interp(x, [0, 0.5, 1], heights) for heights in np.eye(3)]
+    for centre, width in (0, 0.1), (0.5, 0.05), (0.5, 0.4), (1, 0.45):
+        y = (abs(x - centre) < width) ^ (np.arange(300) % 7 == 0)
+        mined({"x": [*x, None]}, [*y, True], "fepm", best_splits=1)
+        disorders = [disorder(grade**power) for grade in grades for power in (1, 2, 0.5)]
+        assert disorders[trees[-1][0].nodes["test"][1]] == pytest.approx(min(disorders))
+
+
 def test_sets_of_labels():
     x = np.linspace(0, 100, 401)
     found = mined({"x": x}, abs(x - 50) > 25, "moea-efep", labels=5, positive=True, top=1)

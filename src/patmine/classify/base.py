@@ -3,20 +3,21 @@
 from __future__ import annotations
 
 from abc import ABC, abstractmethod
+from collections.abc import Mapping
 from dataclasses import replace
+from itertools import chain
 from typing import Any, Self, TypeAlias
 
 import numpy as np
 import polars as pl
 from scipy.sparse import issparse
 from sklearn.base import BaseEstimator, ClassifierMixin
-from sklearn.utils.class_weight import compute_class_weight
-from sklearn.utils.multiclass import check_classification_targets
-from sklearn.utils.validation import check_is_fitted, column_or_1d, validate_data
+from sklearn.utils.validation import check_is_fitted, validate_data
 
+from patmine.classify.classes import checked_costs, checked_labels, checked_weights
 from patmine.contrast.groups import Groups
 from patmine.core.arrays import Array
-from patmine.core.errors import InputError, OptionError, counted, listed, quoted
+from patmine.core.errors import InputError, counted, listed
 from patmine.core.options import whole_number
 from patmine.data.table import Table
 from patmine.data.vocabulary import Vocabulary
@@ -27,10 +28,11 @@ Reasons: TypeAlias = list[list[tuple[str, float]]]
 
 _PRIOR_SHARE = 1e-6  # enough to settle ties, and to outweigh the rounding of sums
 _DEFAULT = "No pattern speaks for it, so this is the default class."
+_FAVOURED = "No pattern speaks for it, but the class weights or the costs favour it."
 
 
 class TableEstimator(BaseEstimator):  # type: ignore[misc]
-    """An estimator whose `X` is a frame, a matrix, a mapping of columns or a `Table`."""
+    """An estimator whose `X` is a frame, a matrix, records, named columns or a `Table`."""
 
     def __sklearn_tags__(self) -> Any:
         tags = super().__sklearn_tags__()
@@ -49,6 +51,8 @@ class TableEstimator(BaseEstimator):  # type: ignore[misc]
 
     def _checked(self, X: Any, *, is_first: bool) -> Any:
         X = X.collect() if isinstance(X, pl.LazyFrame) else X
+        if is_records(X):
+            X = {name: [row.get(name) for row in X] for name in self._record_names(X, is_first)}
         is_frame = hasattr(X, "columns") or (isinstance(X, dict) and not issparse(X))
         if isinstance(X, list | tuple) and np.asarray(X).dtype.kind == "U":
             X = np.array(X, object)  # or the numbers beside texts would become texts
@@ -67,6 +71,11 @@ class TableEstimator(BaseEstimator):  # type: ignore[misc]
         # Where one side has no names, the columns are matched by position.
         cells = np.asarray(cells, object) if is_frame else cells
         return dict(zip(map(str, self._names), cells.T, strict=True)) if self._names else cells
+
+    def _record_names(self, rows: Any, is_first: bool) -> list[Any]:
+        """List the columns of rows that are mappings, in which a gap may have no key."""
+        known = [] if is_first else self._names or []
+        return [*dict.fromkeys(chain(known, *rows))]
 
 
 class ScoringClassifier(ClassifierMixin, TableEstimator, ABC):  # type: ignore[misc]
@@ -102,23 +111,22 @@ class ScoringClassifier(ClassifierMixin, TableEstimator, ABC):  # type: ignore[m
 
     def fit(self, X: Any, y: Any) -> Self:
         """Learn from the rows of `X`, whose classes are in `y`."""
-        table, labels = self._first_table(X), _labels(y)
+        table, labels = self._first_table(X), checked_labels(y)
         if len(labels) != len(table):
             raise InputError(f"y has {counted(len(labels), 'class label')}, for {table.summary}.")
         self.classes_, codes = np.unique(labels, return_inverse=True)
         if len(self.classes_) < 2:
             raise InputError(f"y has only one class, {listed(self.classes_.tolist())}.")
         self.class_prior_ = np.bincount(codes) / len(codes)
-        self._class_weights = compute_class_weight(
-            self.class_weight, classes=self.classes_, y=labels
-        )
-        self._costs = _checked_costs(self.costs, self.classes_.tolist())
-        self._learn(Groups(table, None, self.classes_.tolist(), codes))
+        groups = Groups(table, None, self.classes_.tolist(), codes)
+        self._class_weights = checked_weights(self.class_weight, groups)
+        self._costs = checked_costs(self.costs, groups.names)
+        self._learn(groups)
         return self
 
     def predict_proba(self, X: Any) -> Array:
         """Return each class's share of the weighted scores, or of the rows if there is no score."""
-        return self._shares(self._read(X))
+        return self._weighted(self._shares(self._read(X)))
 
     def predict(self, X: Any) -> Array:
         """Return the class with the highest score or, with `costs`, the least expected cost."""
@@ -131,15 +139,20 @@ class ScoringClassifier(ClassifierMixin, TableEstimator, ABC):  # type: ignore[m
 
         Where there is none, `is_default` is true and the `reason` says so.
         """
-        shares = self._shares(table := self._read(X))
-        codes = self._decided(shares)
+        plain = self._shares(table := self._read(X))
+        codes = self._decided(shares := self._weighted(plain))
         reasons = self._reasons(table, codes, whole_number("top", top, 1))
         prediction = pl.Series(self.classes_.tolist()).gather(codes)
         first = {"prediction": prediction, "probability": shares[np.arange(len(codes)), codes]}
-        return explanation(first, reasons, _DEFAULT)
+        is_swayed = pl.Series(codes != plain.argmax(axis=1)) & pl.col("is_default")
+        reason = pl.when(is_swayed).then(pl.lit(_FAVOURED)).otherwise("reason")
+        return explanation(first, reasons, _DEFAULT).with_columns(reason=reason)
 
     def _shares(self, table: Table) -> Array:
-        shares = shares_of(self._scores(table)) + _PRIOR_SHARE * self.class_prior_
+        shares: Array = shares_of(self._scores(table)) + _PRIOR_SHARE * self.class_prior_
+        return shares
+
+    def _weighted(self, shares: Array) -> Array:
         return shares_of(shares * self._class_weights)
 
     def _decided(self, shares: Array) -> Array:
@@ -169,35 +182,11 @@ def shares_of(amounts: Array, axis: int = 1) -> Array:
     return shares
 
 
+def is_records(X: Any) -> bool:
+    """Say whether `X` is a list with a mapping for each row."""
+    return isinstance(X, list | tuple) and bool(X) and all(isinstance(row, Mapping) for row in X)
+
+
 def _heading(X: Any) -> pl.DataFrame:
     """Return a frame with the same columns, from which scikit-learn can take their names."""
     return pl.DataFrame({str(name): [0] for name in getattr(X, "columns", X)})
-
-
-def _labels(y: Any) -> Array:
-    if y is None:
-        raise InputError("A classifier requires y to be passed, but the target y is None.")
-    labels: Array = column_or_1d(y, warn=True)
-    if labels.dtype.kind in "fO" and any(
-        str(v) in ("None", "nan", "<NA>") and not isinstance(v, str) for v in set(labels.tolist())
-    ):
-        raise InputError("y has missing values (None or NaN). Leave those rows out.")
-    if labels.dtype.kind == "f" and np.isinf(labels).any():
-        raise InputError("y holds infinity, which is not a class.")
-    check_classification_targets(labels)
-    return labels
-
-
-def _checked_costs(costs: Any, classes: list[Any]) -> Array | None:
-    if costs is None:
-        return None
-    try:
-        matrix = np.array(costs, float)
-    except (TypeError, ValueError):
-        matrix = np.empty(0)
-    if matrix.shape != (len(classes), len(classes)) or not np.isfinite(matrix).all():
-        raise OptionError(
-            f"`costs=` has a row for each true class and a column for each predicted one, in the "
-            f"order {listed(classes)}. It is not {quoted(costs)}."
-        )
-    return matrix

@@ -14,8 +14,10 @@ from patmine.classify.base import Reasons
 from patmine.classify.matching import blocks_of, rows_of
 from patmine.classify.mined import MinedClassifier, in_bins
 from patmine.contrast.groups import Groups
+from patmine.contrast.query import LEARNERS
 from patmine.contrast.result import Contrasts
 from patmine.core.arrays import Array, Int32s, Int64s, int32s, int64s
+from patmine.core.errors import OptionError
 from patmine.core.kernel import inlined, kernel
 from patmine.core.ragged import Ragged
 from patmine.core.run import Run
@@ -44,6 +46,10 @@ class BCEP(MinedClassifier):
     min_growth: float | None = 5.0
 
     def _prepared(self, groups: Groups) -> Groups:
+        if self.miner in LEARNERS:
+            raise OptionError(
+                f"BCEP needs patterns of bins, which `miner={self.miner}` does not find."
+            )
         return in_bins(super()._prepared(groups))
 
     def _weigh(self, found: Contrasts, groups: Groups) -> Contrasts:

@@ -71,4 +71,6 @@ class CBA(MinedClassifier):
 
     def _reasons(self, table: Table, classes: Array, top: int) -> Reasons:
         firsts = first_matches(self.patterns_, table, None, 1)
+        # Weights or costs may overrule the rule, which is then no reason.
+        firsts[np.append(self.patterns_.counts["class"], -1)[firsts[:, 0]] != classes] = -1
         return named(self.patterns_, firsts, self.patterns_.column("confidence"))

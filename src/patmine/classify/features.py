@@ -14,7 +14,7 @@ from scipy.sparse import csr_array
 from sklearn.base import TransformerMixin
 from sklearn.utils.validation import check_is_fitted
 
-from patmine.classify.base import TableEstimator
+from patmine.classify.base import TableEstimator, is_records
 from patmine.core.arrays import Array
 from patmine.core.errors import InputError, OptionError, counted, quoted
 from patmine.core.options import choice
@@ -99,7 +99,8 @@ def _miner(name: str, is_plain: bool) -> Callable[..., Patterns]:
 def _is_table(X: Any) -> bool:
     """Tell frames and matrices from lists. Lists of fractions can only be a matrix."""
     if isinstance(X, list | tuple):
-        return bool(X) and isinstance(X[0], list | tuple) and float in map(type, X[0])
+        is_matrix = bool(X) and isinstance(X[0], list | tuple) and float in map(type, X[0])
+        return is_matrix or is_records(X)
     if getattr(X, "ndim", None) == 1 or hasattr(X, "to_list"):
         return not len(X) or np.isscalar(next(iter(X)))
     return isinstance(X, Table | dict | pl.LazyFrame) or any(

@@ -79,16 +79,12 @@ class MinedClassifier(ScoringClassifier):
         return replace(groups, data=replace(table, wording=wording))
 
     def _candidates(self, groups: Groups) -> Contrasts:
-        return filtered(self._mined(groups), groups, self.filter)
+        return _as_contrasts("filter", filtered(self._mined(groups), groups, self.filter))
 
     def _mined(self, groups: Groups) -> Contrasts:
         if callable(self.miner):
-            found = self.miner(groups)
-        else:
-            found = mine_contrasts(groups, **self._query() | (self.mining or {}))
-        if not isinstance(found, Contrasts):
-            raise OptionError(f"`miner=` must return contrasts, not {quoted(type(found))}.")
-        return found
+            return _as_contrasts("miner", self.miner(groups))
+        return mine_contrasts(groups, **self._query() | (self.mining or {}))
 
     def _query(self) -> dict[str, Any]:
         shared = ("min_support", "min_growth", "max_size", "seed", "threads")
@@ -125,6 +121,12 @@ class SummingClassifier(MinedClassifier):
     @property
     def _own_votes(self) -> Array:
         return self.votes_[np.arange(len(self.votes_)), self.patterns_.counts["class"]]
+
+
+def _as_contrasts(option: str, found: Any) -> Contrasts:
+    if not isinstance(found, Contrasts):
+        raise OptionError(f"`{option}=` must return contrasts, not {quoted(type(found))}.")
+    return found
 
 
 def for_own_class(found: Contrasts, weights: Array) -> Array:

@@ -35,6 +35,7 @@ _COMMANDS = {
 }
 _MODULES = dict.fromkeys(["sequences", "sequence-rules", "episodes", "periodic"], "sequences")
 _MODULES["summarize"] = "summaries"
+_MODULES["classify"] = "classify"
 
 
 def run(arguments: Sequence[str]) -> int:

@@ -12,7 +12,6 @@ import polars as pl
 from cyclopts import Parameter
 
 from patmine import compare as comparing
-from patmine.cli.classify import chosen_model, report
 from patmine.cli.contrast import find_contrasts
 from patmine.cli.messages import for_command_line, say
 from patmine.cli.output import File, destination
@@ -157,35 +156,6 @@ def contrast(
             print(finding)
     else:
         place.deliver(lambda: found)
-
-
-@with_options_of(model=chosen_model, table=read_table)
-def classify(
-    file: File,
-    /,
-    *,
-    target: str,
-    folds: int = 5,
-    seed: int = 0,
-    rows: int = 10,
-    model: Keywords,
-    table: Keywords,
-) -> None:
-    """Cross-validate a classifier, and print its scores and its patterns.
-
-    Parameters
-    ----------
-    target
-        The column of classes.
-    folds
-        The parts that the rows are dealt into. Each is held back in turn.
-    seed
-        Decides the folds, and all else that is left to chance.
-    rows
-        The patterns to show for each class. A list of rules or with weights is shown whole.
-    """
-    chosen = chosen_model(**model)
-    print(report(chosen, read_table(file, **table), target, table.get("cuts"), folds, seed, rows))
 
 
 @with_options_of(reading=read_baskets, table=read_table, log=read_sequences)

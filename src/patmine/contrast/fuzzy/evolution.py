@@ -131,7 +131,10 @@ def _rule_by_rule(breeder: _Breeder) -> Array:
 
 
 def _fittest(breeder: _Breeder, taken: Ragged) -> Array:
-    """Evolve the rule with the greatest TPR * (1 - FPR), among the rows that are not `taken`."""
+    """Evolve the rule with the greatest TPR * (1 - FPR), among the rows that are not `taken`.
+
+    The first must be emerging, or a class whose widest rules are not would get none.
+    """
     lesson, random, rules = breeder.lesson, breeder.random, breeder.newcomers()
     others = len(lesson.table) - lesson.groups.sizes[breeder.target]
     known: dict[bytes, float] = {}
@@ -139,13 +142,15 @@ def _fittest(breeder: _Breeder, taken: Ragged) -> Array:
     for _ in range(lesson.parameters["generations"]):
         crossovers = np.where(random.random(breeder.size) < _CROSSING, 0, -1)
         mutations = random.choice(3, breeder.size, p=_MUTATIONS)
-        rules, _, b, is_valid = breeder.judged(
+        rules, a, b, is_valid = breeder.judged(
             rules, breeder.offspring(rules, crossovers, mutations)
         )
         keys = [rule.tobytes() for rule in rules]
         new = [i for i in np.flatnonzero(is_valid) if keys[i] not in known]
         left = breeder.rows.unclaimed(breeder.target, breeder.genes.sets(rules[new]), taken)
-        known |= zip([keys[i] for i in new], left * (others - b[new]), strict=True)
+        is_eligible = breeder.are_emerging(a[new], b[new]) | bool(len(taken))
+        merits = left * (others - b[new]) / np.where(is_eligible, 1, len(lesson.table) ** 2)
+        known |= zip([keys[i] for i in new], merits, strict=True)
         fitness = np.array([known.get(key, -1) for key in keys])
         rules = rules[np.lexsort([np.count_nonzero(rules, axis=1), -fitness])[: breeder.size]]
         best, since = max(best, fitness.max()), 0 if fitness.max() > best else since + 1

@@ -144,19 +144,34 @@ def best_test(
         for entry in range(count):
             _add(bench, cells.places[column, bench.rows[entry]], entry)
         return _scan(bench, cells.kinds[column], n_tests, bans, first, depth)
-    best, chosen = 0.0, 0
-    for test in range(n_tests):
-        for c in range(len(bench.node)):
-            bench.left[c] = bench.right[c] = 0.0
+    sums, best, chosen = bench.histogram, 0.0, 0
+    for label in range(n_tests // 3):
+        line = cells.first_grades[column] + label
         for entry in range(count):
-            fit, miss = sides_of(cells, column, test, bench.rows[entry])
-            weight, degree, c = bench.weights[entry], bench.degrees[entry], bench.classes[entry]
-            bench.left[c] += weight * min(degree, fit)
-            bench.right[c] += weight * min(degree, miss)
-        gain = _gain(bench.node, bench.left, bench.right, bench.by_hellinger)
-        if gain > best:
-            best, chosen = gain, test
+            row, c = bench.rows[entry], bench.classes[entry]
+            if cells.places[column, row] <= n_tests:
+                weight, degree, grade = (
+                    bench.weights[entry],
+                    bench.degrees[entry],
+                    cells.grades[line, row],
+                )
+                for hedge in range(3):
+                    fit = _hedged(1.0 * grade, hedge)
+                    sums[2 * hedge, c] += weight * min(degree, fit)
+                    sums[2 * hedge + 1, c] += weight * min(degree, 1 - fit)
+        for hedge in range(3):
+            for c in range(len(bench.node)):
+                bench.left[c], bench.right[c] = sums[2 * hedge, c], sums[2 * hedge + 1, c]
+                sums[2 * hedge, c] = sums[2 * hedge + 1, c] = 0.0
+            gain = _gain(bench.node, bench.left, bench.right, bench.by_hellinger)
+            if gain > best:
+                best, chosen = gain, 3 * label + hedge
     return best, chosen
+
+
+@inlined
+def _hedged(grade: float, hedge: int) -> float:
+    return grade if hedge == 0 else grade * grade if hedge == 1 else math.sqrt(grade)
 
 
 @inlined
@@ -169,8 +184,7 @@ def sides_of(cells: Cells, column: int, test: int, row: int) -> tuple[float, flo
         fit = 1.0 * (place <= test if cells.kinds[column] == ORDERED else place == test)
     else:
         label, hedge = divmod(test, 3)
-        fit = 1.0 * cells.grades[cells.first_grades[column] + label, row]
-        fit = fit if hedge == 0 else fit * fit if hedge == 1 else math.sqrt(fit)
+        fit = _hedged(1.0 * cells.grades[cells.first_grades[column] + label, row], hedge)
     return fit, 1 - fit
 
 
