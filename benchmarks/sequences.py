@@ -14,17 +14,17 @@ import polars as pl
 
 import patmine as pm
 from benchmarks.peers import spmf_command
-from benchmarks.workloads import SEQUENCES
+from benchmarks.workloads import SCRATCH, SEQUENCES
 
 _CLOSED = {"kind": "closed"}
 _ON_ONE = {"threads": 1}
 # Our query, SPMF's algorithms with the likely fastest first, and the workloads.
 _RACES = {
-    "closed": (_CLOSED, "CM-ClaSP BIDE+ CloSpan CloFast", "SIGN@73"),
+    "closed": (_CLOSED, "CM-ClaSP BIDE+ CloSpan CloFast", "SIGN@73 BMS1@36"),
     "closed ": (
         _CLOSED,
         "BIDE+ CM-ClaSP CloSpan CloFast",
-        "KOSARAK_subset@175 LEVIATHAN@117 FIFA@2045 BMS1@36",
+        "KOSARAK_subset@175 LEVIATHAN@117 FIFA@2045",
     ),
     "`max_gap=2`": ({"max_gap": 2}, "CM-SPAM", "SIGN@8 LEVIATHAN@58"),
     "`gsp`": ({"algorithm": "gsp"} | _ON_ONE, "GSP", "SIGN@300 LEVIATHAN@900"),
@@ -32,8 +32,8 @@ _RACES = {
     "`prefixspan`": ({"algorithm": "prefixspan"} | _ON_ONE, "PrefixSpan", "SIGN@73 LEVIATHAN@58"),
     "`clospan`": ({"algorithm": "clospan"} | _ON_ONE, "CloSpan", "SIGN@146 LEVIATHAN@290"),
 }
-_HOPELESS = 60  # SPMF is stopped at so many times our time
-_CLOSE = 15  # and runs again only in a race with a lower ratio
+_HOPELESS = 25  # SPMF is stopped at so many times our time, or after 10 s
+_CLOSE = 4  # and runs again only in a race with a lower ratio
 _LABELLED = ("promoters", "aslbu", "context", "skating")
 
 
@@ -72,7 +72,9 @@ def sequence_spmf_table(only: list[str], repeats: int) -> Iterator[list[str]]:
 
 def _race(query: dict, algorithms: list[str], workload: str, repeats: int) -> list:
     name, least = workload.split("@")
-    path = SEQUENCES / f"{name}.txt"
+    # Some of SPMF's algorithms fail on a blank line.
+    lines = filter(str.strip, (SEQUENCES / f"{name}.txt").read_text().splitlines(keepends=True))
+    (path := SCRATCH / f"{name}.sequences.txt").write_text("".join(lines))
     share = f"{(int(least) - 0.5) / len(pm.read_sequences(path)):.12f}"
     # SPMF calls adjacent events a gap of 1.
     more = [1, 1000, "", query["max_gap"] + 1, "false"] if "max_gap" in query else []

@@ -13,15 +13,14 @@ from patmine.core.kernel import inlined, kernel
 from patmine.core.pointers import at, raw
 from patmine.sequences.engine.nodes import (
     ENTRY,
+    FIRST_CELL,
     WORK,
     Aim,
     Nodes,
     Scratch,
     clear,
-    deliver,
     goes_on,
     open_children,
-    tally,
 )
 from patmine.sequences.engine.search import Brood, Search
 from patmine.sequences.ground import Layout
@@ -29,11 +28,13 @@ from patmine.sequences.ground import Layout
 
 def prefixspan(search: Search, *arguments: Any, **keywords: Any) -> Iterator[Any]:
     """Grow each pattern from its suffixes, which are pairs of offsets into the data."""
-    layout = search.ground.layout
+    layout = _of_frequent_items(search)
     rows = np.flatnonzero(np.diff(layout.bounds))
     root = Nodes.root(layout.bounds[rows + 1] << 32 | layout.bounds[rows], len(rows))
     search = replace(search, is_counted=not search.ground.is_free)
-    return search.results((root, partial(_grow, layout)), *arguments, **keywords)
+    return search.results(
+        (root, partial(_grow, layout, search.ground.data.is_single)), *arguments, **keywords
+    )
 
 
 def clospan(search: Search, *arguments: Any, **keywords: Any) -> Iterator[Any]:
@@ -45,6 +46,13 @@ def clospan(search: Search, *arguments: Any, **keywords: Any) -> Iterator[Any]:
     skips = _Projections(search.ground.alphabet.n_items).skips if is_free else None
     search = replace(search, kind="frequent", reads_last=True, skips=skips)
     return prefixspan(search, *arguments, **keywords)
+
+
+def _of_frequent_items(search: Search) -> Layout:
+    items, bounds, opens, n_items = search.ground.layout
+    kept = np.flatnonzero((search.ground.data.events.item_counts >= search.min_count)[items])
+    events = np.cumsum(opens)[np.append(kept, len(items))]
+    return Layout(items[kept], kept.searchsorted(bounds), np.diff(events, prepend=0) > 0, n_items)
 
 
 class _Projections:
@@ -88,6 +96,7 @@ def _holds(outer: list[frozenset[int]], inner: list[frozenset[int]]) -> bool:
 @kernel
 def _grow(
     layout: Layout,
+    is_single: bool,
     nodes: Nodes,
     chosen: Int64s,
     out: Nodes,
@@ -100,12 +109,12 @@ def _grow(
         if done and not goes_on(out, aim, s):
             return done
         node = chosen[done]
-        n_touched = _read_suffixes(data, nodes, node, s, cells, False)
+        n_touched = _read_suffixes(data, is_single, nodes, node, s, cells, False)
         best[done], are_listed = open_children(nodes, node, out, aim, s, n_touched, 0, -1)
         if are_listed:
             for i in range(n_touched):
                 s.free[s.touched[i]] = 0
-            _read_suffixes(data, nodes, node, s, cells, True)
+            _read_suffixes(data, is_single, nodes, node, s, cells, True)
         clear(s, n_touched)
         if best[done] < 0:
             return done
@@ -114,7 +123,13 @@ def _grow(
 
 @inlined
 def _read_suffixes(
-    data: Layout, nodes: Nodes, node: int, s: Scratch, cells: Int64s, delivers: bool
+    data: Layout,
+    is_single: bool,
+    nodes: Nodes,
+    node: int,
+    s: Scratch,
+    cells: Int64s,
+    delivers: bool,
 ) -> int:
     """Count, or deliver, the first place in each suffix at which each token extends the pattern."""
     stop = first = nodes.offsets[node + 1]
@@ -128,6 +143,9 @@ def _read_suffixes(
         s.status[WORK] += end - start + 1
         for entry in range(start, end):
             item = data.items[entry]
+            if is_single:
+                n_touched = _note(s, n_touched, item, entry, end, cells, delivers)
+                continue
             if data.opens[entry]:
                 matched, is_later = 0, True
             if is_later:
@@ -143,10 +161,13 @@ def _read_suffixes(
 def _note(
     s: Scratch, n_touched: int, token: int, entry: int, end: int, cells: Int64s, delivers: bool
 ) -> int:
-    if s.free[token] > entry:
-        return n_touched
-    if not delivers:
-        return tally(s, n_touched, token, entry, 1 + (1 << 32), end)
-    s.free[token] = end
-    deliver(s, cells, token, end << 32 | entry + 1)
+    is_first, s.free[token] = s.free[token] <= entry, end
+    if delivers:
+        cursor = s.cursors[token]
+        cells[cursor] = end << 32 | entry + 1
+        s.cursors[token] = cursor + (is_first & (cursor >= FIRST_CELL))
+    else:
+        s.touched[n_touched] = token
+        n_touched += int(s.tallies[token] == 0)
+        s.tallies[token] += (1 + (1 << 32)) * is_first
     return n_touched

@@ -31,6 +31,7 @@ ContrastKind = Literal[
 ContrastHunt: TypeAlias = Hunt[SequenceContrasts]
 Parameters: TypeAlias = dict[str, Any]
 _ROUNDING = 1e-12
+_ITERATIONS = {"seqscout": 2000, "mcts-extent": 500, "gepdsp": 3000}
 
 
 class Kind(NamedTuple):
@@ -175,7 +176,7 @@ class Query(ContrastQuery):
     """The keywords that are particular to contrasts, for sequences."""
 
     kinds = KINDS
-    heuristics = {name: {"iterations": 3000} for name in ("seqscout", "mcts-extent", "gepdsp")}  # noqa: RUF012
+    heuristics = {name: {"iterations": n} for name, n in _ITERATIONS.items()}  # noqa: RUF012
 
     @property
     def row(self) -> Kind:

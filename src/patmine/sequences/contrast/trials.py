@@ -1,7 +1,7 @@
 """What the anytime searches share: exact scores of the patterns that they try, and a last climb."""
 
 from collections.abc import Iterable, Iterator
-from itertools import chain
+from itertools import chain, islice
 from typing import TypeAlias
 
 import numpy as np
@@ -15,6 +15,7 @@ from patmine.sequences.scan import tallies_of
 Pattern: TypeAlias = tuple[int, ...]  # of tokens
 ROUND = 128  # patterns are scored so many at a time, since a scan serves them all
 _MOST_CLIMBERS = 20
+_MOST_LEVEL_ROUNDS = 8
 _MOST_ITEMS = 500  # that a climb tries: the commonest in the class
 
 
@@ -98,10 +99,15 @@ class Trials:
     def climbed(self) -> SequenceContrasts:
         """Try the neighbours of the best patterns until none is better, and return all tried."""
         most, done = min(self.hunt.question.top or _MOST_CLIMBERS, _MOST_CLIMBERS), {()}
-        while self.hunt.run.may_go_on():
+        bar, level_rounds = -np.inf, 0
+        while level_rounds < _MOST_LEVEL_ROUNDS and self.hunt.run.may_go_on():
             patterns, scores = [*self._scores], np.fromiter(self._scores.values(), float)
-            best = [patterns[i] for i in np.argsort(-scores, kind="stable")[: 2 * most].tolist()]
-            if not (new := [pattern for pattern in best if pattern not in done][:most]):
+            # Among equal scores the latest go first, so that a climb crosses level ground.
+            order = np.argsort(scores, kind="stable")[::-1]
+            before, bar = bar, scores[order[: 2 * most][-1]]
+            level_rounds = level_rounds + 1 if bar == before else 0
+            best = (patterns[i] for i in order[: np.count_nonzero(scores >= bar)].tolist())
+            if not (new := [*islice((pattern for pattern in best if pattern not in done), most)]):
                 break
             done.update(new)
             self.scores([*chain.from_iterable(map(self._neighbours, new))])
