@@ -3,7 +3,7 @@
 from collections.abc import Callable
 from dataclasses import replace
 from functools import partial
-from typing import Any, Literal, Self
+from typing import Any, Literal, Self, get_args
 
 import numpy as np
 import polars as pl
@@ -13,7 +13,6 @@ from patmine.core.errors import OptionError
 from patmine.core.options import choice, takes_keywords_of
 from patmine.core.ragged import Ragged
 from patmine.core.run import Run
-from patmine.data.clock import length_of_time
 from patmine.data.covers import covers
 from patmine.data.sequences import Sequences
 from patmine.data.vocabulary import Vocabulary
@@ -21,12 +20,11 @@ from patmine.io.sequences import read_sequences
 from patmine.measures.expression import Fact
 from patmine.patterns.origin import Origin
 from patmine.query.items import Items
-from patmine.query.job import Asked, PlainKind
+from patmine.query.job import PlainKind
 from patmine.sequences.engine.nodes import ENTRY
 from patmine.sequences.engine.search import Brood
 from patmine.sequences.ground import Ground
-from patmine.sequences.job import Job, plan_plain
-from patmine.sequences.limits import checked_limits
+from patmine.sequences.job import Job, asked_of, plan_plain
 from patmine.sequences.result import SEQUENCE_FACTS, SequencePatterns
 
 _ADVICE = "Raise `min_count=`, lower `max_size=`, or keep the best with `top=`."
@@ -139,32 +137,9 @@ def _plan_episodes(
     """
     if window is max_gap is max_delay is None:
         raise OptionError('An episode needs a limit, such as `window="10m"` or `max_gap=2`.')
-    asked = Asked(
-        read_sequences(data),
-        choice("kind", kind, ("auto", "frequent", "closed", "maximal", "generator")),
-        min_support,
-        min_count,
-        min_size,
-        max_size,
-        top,
-        {"where": where, "by": by},
-        {
-            "must_contain": must_contain,
-            "starts_with": starts_with,
-            "ends_with": ends_with,
-            "only": only,
-            "exclude": exclude,
-        },
-        checked_limits(
-            min_gap=min_gap,
-            max_gap=max_gap,
-            min_delay=min_delay,
-            max_delay=max_delay,
-            window=window,
-        ),
-        attributes,
-        Run(threads, time_limit, max_memory, progress, _ADVICE),
-    )
+    given = dict(locals())
+    choice("kind", kind, ("auto", *get_args(PlainKind)))
+    asked = asked_of(read_sequences(data), given, _ADVICE)
     return plan_plain(asked, Episodes)
 
 
@@ -222,21 +197,9 @@ def _plan_periodic(
     """
     if max_period is None:
         raise OptionError('Give the longest time without an itemset, such as `max_period="7d"`.')
-    data, max_period = read_sequences(data), length_of_time("max_period", max_period)
-    asked = Asked(
-        _timeline(data),
-        "frequent",
-        min_support,
-        1 if min_support is min_count is None else min_count,
-        min_size,
-        max_size,
-        top,
-        {"where": where, "by": by},
-        {"must_contain": must_contain, "only": only, "exclude": exclude},
-        {"max_period": max_period},
-        attributes,
-        Run(threads, time_limit, max_memory, progress, _ADVICE),
-    )
+    given, data = dict(locals()), read_sequences(data)
+    least = 1 if min_support is min_count is None else min_count
+    asked = asked_of(_timeline(data), given, _ADVICE, kind="frequent", min_count=least)
     job = plan_plain(asked, PeriodicItemsets)
     check = partial(_on_time, job.hunt.ground, data.clock.span("max_period", max_period))
     hunt = replace(

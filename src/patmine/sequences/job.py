@@ -3,11 +3,15 @@
 from __future__ import annotations
 
 from dataclasses import dataclass, replace
+from typing import Any
 
+from patmine.core.run import Run
+from patmine.data.sequences import Sequences
 from patmine.measures.parser import parse
 from patmine.query.job import Asked, BaseJob, Plain
 from patmine.sequences.ground import Ground
 from patmine.sequences.hunt import Hunt, Result
+from patmine.sequences.limits import checked_limits
 from patmine.sequences.scope import Scope
 
 _MOST_TIMED = 1000  # the median times of more patterns are computed only on request
@@ -25,6 +29,26 @@ class Job(BaseJob[Result]):
         is_few = self.hunt.question.selects and len(found) <= _MOST_TIMED
         has_times = found.data.times is not None and "median_time" in found.fact_names
         return found.with_measures("median_time") if is_few and has_times else found
+
+
+def asked_of(data: Sequences, given: dict[str, Any], advice: str, **settled: Any) -> Asked:
+    """Sort the keywords of a miner, which need not have them all. Some may be `settled` already."""
+    given = given | settled
+
+    def among(names: str) -> dict[str, Any]:
+        return {name: given[name] for name in names.split() if name in given}
+
+    return Asked(
+        data,
+        **among("kind min_support min_count min_size max_size top"),
+        question=among("where by with_ties skyline delta prefer"),
+        items=among("must_contain starts_with ends_with only exclude"),
+        limits=checked_limits(
+            **among("min_gap max_gap min_delay max_delay window gaps delays max_period")
+        ),
+        attributes=given["attributes"],
+        run=Run(**among("threads time_limit max_memory progress"), advice=advice),
+    )
 
 
 def plan_plain(asked: Asked, result_type: type[Result]) -> Job[Result]:

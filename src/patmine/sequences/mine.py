@@ -7,19 +7,20 @@ from typing import Any, Literal, get_args
 from patmine.core.catalogue import algorithm_for, first_kind
 from patmine.core.errors import OptionError
 from patmine.core.options import choice, takes_keywords_of
-from patmine.core.run import Run
 from patmine.io.sequences import read_sequences
 from patmine.patterns.stream import PatternStream
 from patmine.query.items import Items
-from patmine.query.job import Asked, PlainKind
+from patmine.query.job import PlainKind
 from patmine.query.question import Preference
 from patmine.sequences.contrast.job import ContrastJob, plan_contrasts
 from patmine.sequences.contrast.kinds import ContrastKind
-from patmine.sequences.job import Job, plan_plain
-from patmine.sequences.limits import checked_limits
+from patmine.sequences.job import Job, asked_of, plan_plain
 from patmine.sequences.result import SequencePatterns, SequentialPatterns
 
 _ADVICE = "Raise `min_support=`, lower `max_size=` or `max_gap=`, or keep the best with `top=`."
+_OF_CONTRASTS = ["positive", "alpha", "correction", "permutations", "diverse", "iterations"]
+_OF_CONTRASTS += ["min_growth", "min_conditional_growth", "max_other_support", "min_chi_squared"]
+_OF_CONTRASTS += ["counting", "min_density", "min_score", "max_deviation", "per_sequence"]
 
 
 def plan_sequences(
@@ -144,64 +145,14 @@ def plan_sequences(
     seed
         Decides all that is left to chance.
     """
-    data = read_sequences(data, target=target)
+    given, data = dict(locals()), read_sequences(data, target=target)
     contrast_kinds = get_args(ContrastKind)
     if choice("kind", kind, ["auto", *get_args(PlainKind), *contrast_kinds]) == "auto":
         own = first_kind("sequences", algorithm) or "auto"
         kind = "subgroup" if own == "auto" and data.classes is not None else own  # type: ignore[assignment]
     source = algorithm_for("sequences", algorithm, None if kind == "auto" else kind)
-    asked = Asked(
-        data,
-        kind,
-        min_support,
-        min_count,
-        min_size,
-        max_size,
-        top,
-        {
-            "where": where,
-            "by": by,
-            "with_ties": with_ties,
-            "skyline": skyline,
-            "delta": delta,
-            "prefer": prefer,
-        },
-        {
-            "must_contain": must_contain,
-            "starts_with": starts_with,
-            "ends_with": ends_with,
-            "only": only,
-            "exclude": exclude,
-        },
-        checked_limits(
-            min_gap=min_gap,
-            max_gap=max_gap,
-            min_delay=min_delay,
-            max_delay=max_delay,
-            window=window,
-            gaps=gaps,
-            delays=delays,
-        ),
-        attributes,
-        Run(threads, time_limit, max_memory, progress, _ADVICE),
-    )
-    of_contrasts = {
-        "positive": positive,
-        "alpha": alpha,
-        "correction": correction,
-        "permutations": permutations,
-        "diverse": diverse,
-        "min_growth": min_growth,
-        "min_conditional_growth": min_conditional_growth,
-        "max_other_support": max_other_support,
-        "min_chi_squared": min_chi_squared,
-        "counting": counting,
-        "min_density": min_density,
-        "min_score": min_score,
-        "max_deviation": max_deviation,
-        "per_sequence": per_sequence,
-        "iterations": iterations,
-    }
+    asked = asked_of(data, given, _ADVICE, kind=kind)
+    of_contrasts = {name: given[name] for name in _OF_CONTRASTS}
     if kind in contrast_kinds:
         return plan_contrasts(
             asked, of_contrasts, algorithm, None if algorithm == "auto" else source, seed

@@ -13,12 +13,10 @@ from patmine.data.sequences import Sequences
 from patmine.io.sequences import read_sequences
 from patmine.patterns.stream import finished
 from patmine.query.items import Items
-from patmine.query.job import Asked
 from patmine.query.question import Question
 from patmine.sequences.containment import each_containment, lie_within, positions_in
 from patmine.sequences.ground import COUNT
-from patmine.sequences.job import plan_plain
-from patmine.sequences.limits import checked_limits
+from patmine.sequences.job import asked_of, plan_plain
 from patmine.sequences.result import SEQUENCE_FACTS, SequencePatterns, SequentialPatterns
 from patmine.sequences.scan import tallies_of
 from patmine.sequences.scope import Scope
@@ -88,32 +86,9 @@ def _plan(
     top
         Keep only so many of the best.
     """
-    data, run = read_sequences(data), Run(threads, time_limit, max_memory, progress, _ADVICE)
-    limits = checked_limits(
-        min_gap=min_gap, max_gap=max_gap, min_delay=min_delay, max_delay=max_delay, window=window
-    )
-    items = {
-        "must_contain": must_contain,
-        "starts_with": starts_with,
-        "ends_with": ends_with,
-        "only": only,
-        "exclude": exclude,
-    }
-    least = fraction("min_confidence", min_confidence, allow_zero=True)
-    asked = Asked(
-        data,
-        "frequent",
-        min_support,
-        min_count,
-        min_size,
-        max_size,
-        None,
-        {},
-        items,
-        limits,
-        attributes,
-        run,
-    )
+    given, data = dict(locals()), read_sequences(data)
+    asked = asked_of(data, given, _ADVICE, kind="frequent", top=None, where=None, by=None)
+    least, run = fraction("min_confidence", min_confidence, allow_zero=True), asked.run
     if is_default := not asked.has_threshold:
         # The commonest patterns set the threshold.
         top, max_size = top or _DEFAULT_TOP, max_size or max(_DEFAULT_MAX_SIZE, min_size)
