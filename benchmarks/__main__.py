@@ -7,6 +7,7 @@ from benchmarks.classifiers import TUNED, UNTUNED, auc_table, evolution_table, f
 from benchmarks.constraints import constraint_table
 from benchmarks.contrasts import contrast_table, fluke_table
 from benchmarks.costs import growth_table, memory_table, process_table
+from benchmarks.graphs import region_table, subgraph_table
 from benchmarks.published import comparison_table, partition_table, spmf_table
 from benchmarks.races import ratio_table
 from benchmarks.rules import mlxtend_table, recommending_table, rule_fluke_table, rule_table
@@ -41,6 +42,9 @@ TABLES = {
     "spmf": lambda options: spmf_table(options.only, options.repeats),
     "algorithms": lambda options: comparison_table(options.only, options.repeats),
     "partition": lambda options: partition_table(),
+    "subgraphs": lambda options: ratio_table("graphs", options.only, options.repeats),
+    "subgraph-kinds": lambda options: subgraph_table(options.repeats),
+    "regions": lambda options: region_table(),
     "slim": lambda options: slim_table(options.only, options.repeats),
     "code-tables": lambda options: code_table_table(options.repeats),
     "summaries": lambda options: summary_table(options.repeats),

@@ -13,6 +13,7 @@ ROOT = Path(__file__).parents[1]
 DATA = Path(os.environ.get("PATMINE_DATA", ROOT.parent / "shared" / "data")) / "baskets"
 TABLES = DATA.with_name("tables")
 SEQUENCES = DATA.with_name("sequences")
+GRAPHS = DATA.with_name("graphs")
 SCRATCH = ROOT / ".peers"
 
 
@@ -26,6 +27,7 @@ class Task(NamedTuple):
     ranked: str = ""
     tables: str = ""
     sequences: str = ""
+    graphs: str = ""
 
 
 _PYFIM = ("pyfim:eclat", "pyfim:fpgrowth")
@@ -89,6 +91,11 @@ TASKS = (
         ("rusket:prefixspan", "effspm:htminer"),
         sequences="SIGN@37 LEVIATHAN@29 KOSARAK_subset@175 FIFA@2045 BMS1@36",
     ),
+    Task(
+        "subgraphs",
+        ("desbordante:gspan", "gbolt:gspan"),
+        graphs="Chemical_340@11 Compound_422@26 MUTAG@10",
+    ),
 )
 
 
@@ -96,13 +103,26 @@ def data_file(name: str) -> Path:
     """Return a data set as text that every entrant reads. Make it first if need be."""
     if name == "mushroom_nominal":
         return _nominal(TABLES / "mushroom.csv", SCRATCH / f"{name}.csv")
+    if name == "MUTAG":
+        return _in_gspan(GRAPHS / name, SCRATCH / f"{name}.gspan")
     texts = (folder / f"{name}.txt" for folder in (DATA, SEQUENCES))
-    for path in DATA / f"{name}.dat", *texts, TABLES / f"{name}.csv":
+    for path in DATA / f"{name}.dat", *texts, GRAPHS / f"{name}.gspan", TABLES / f"{name}.csv":
         if path.exists():
             return path
     if not (path := SCRATCH / f"{name}.dat").exists():
         rows = _baskets(name).rows.to_series().cast(pl.List(pl.String)).list.join(" ")
         rows.filter(rows != "").to_frame().write_csv(path, include_header=False)
+    return path
+
+
+def _in_gspan(source: Path, path: Path) -> Path:
+    edges, vertices = (t.partition_by("graph") for t in pm.read_graphs(source).to_polars())
+    lines = []
+    for number, (links, nodes) in enumerate(zip(edges, vertices, strict=True)):
+        first = nodes["vertex"][0]
+        lines += [f"t # {number}", *(f"v {v} {label}" for v, label in enumerate(nodes["label"]))]
+        lines += [f"e {u - first} {v - first} {label}" for _, u, v, label in links.rows()]
+    path.write_text("\n".join(lines) + "\n")
     return path
 
 

@@ -4,6 +4,7 @@ from itertools import repeat
 from pathlib import Path
 from tempfile import TemporaryDirectory
 
+import polars as pl
 from serving import (
     DEPTH,
     MIN_CONFIDENCE,
@@ -11,6 +12,7 @@ from serving import (
     digest,
     digest_of_scores,
     digest_of_sequences,
+    digest_of_subgraphs,
     rules_in_spmf_file,
     serve,
     utilities_in_spmf_file,
@@ -43,7 +45,21 @@ def sequences(path, min_count, threads):
     )
 
 
+def subgraphs(path, min_count, threads):
+    data = pm.read_graphs(path)
+
+    def to_digest(found):
+        labels = found["edges"].list.eval(pl.element().struct.field("label"))
+        return digest_of_subgraphs(zip(labels.to_list(), found["count"], strict=True))
+
+    return lambda: pm.mine_subgraphs(
+        data, min_count=min_count, threads=threads
+    ).to_polars(), to_digest
+
+
 def entrant(task, method, path, min_count):
+    if task == "subgraphs":
+        return subgraphs(path, min_count, 1 if method == "one-thread" else None)
     if task == "sequences":
         return sequences(path, min_count, 1 if method == "one-thread" else None)
     if task == "subgroups":

@@ -47,6 +47,15 @@ def digest_of_scores(wraccs, n_rows):
     return [len(wraccs), sum(round(wracc * n_rows**2) for wracc in wraccs)]
 
 
+def digest_of_subgraphs(patterns):
+    """Sum up ``(labels of the edges, count)``. Each miner numbers the vertices in its own way."""
+    return digest((labels, (), count) for labels, count in patterns)
+
+
+def n_graphs_in(path):
+    return Path(path).read_text().count("t #")
+
+
 def weight(item):
     return item * 7919 % 1009 + 1
 

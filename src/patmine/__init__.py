@@ -24,9 +24,15 @@ if TYPE_CHECKING:
     from patmine.contrast.result import Contrasts
     from patmine.data.baskets import Baskets
     from patmine.data.conditions import Condition, parse_pattern
+    from patmine.data.graphs import Graphs
     from patmine.data.sequences import Sequences
     from patmine.data.table import Table
+    from patmine.graphs.contrast import GraphContrasts
+    from patmine.graphs.mine import mine_subgraphs, stream_subgraphs
+    from patmine.graphs.regions.find import Regions, find_regions
+    from patmine.graphs.result import Subgraphs
     from patmine.io.baskets import read_baskets
+    from patmine.io.graphs import read_graphs
     from patmine.io.sequences import read_sequences
     from patmine.io.table import read_table
     from patmine.itemsets.mine import count_itemsets, mine_itemsets, stream_itemsets
@@ -61,6 +67,8 @@ __all__ = [
     "Condition",
     "Contrasts",
     "Episodes",
+    "GraphContrasts",
+    "Graphs",
     "InputError",
     "ItemsetSampler",
     "Itemsets",
@@ -71,11 +79,13 @@ __all__ = [
     "PatternStream",
     "Patterns",
     "PeriodicItemsets",
+    "Regions",
     "Rules",
     "SequenceContrasts",
     "SequenceRules",
     "Sequences",
     "SequentialPatterns",
+    "Subgraphs",
     "Table",
     "TimeLimitReached",
     "TooManyPatterns",
@@ -88,6 +98,7 @@ __all__ = [
     "factorize",
     "find_clusters",
     "find_overlapping_clusters",
+    "find_regions",
     "impute",
     "load",
     "mine_borders",
@@ -100,8 +111,10 @@ __all__ = [
     "mine_rules",
     "mine_sequence_rules",
     "mine_sequences",
+    "mine_subgraphs",
     "parse_pattern",
     "read_baskets",
+    "read_graphs",
     "read_sequences",
     "read_table",
     "sample_itemsets",
@@ -109,6 +122,7 @@ __all__ = [
     "stream_itemsets",
     "stream_rules",
     "stream_sequences",
+    "stream_subgraphs",
     "summarize",
     "summarize_groups",
 ]
@@ -121,6 +135,12 @@ _HOMES = {
     "contrast.result": ["Contrasts"],
     "data.baskets": ["Baskets"],
     "data.conditions": ["Condition", "parse_pattern"],
+    "data.graphs": ["Graphs"],
+    "io.graphs": ["read_graphs"],
+    "graphs.contrast": ["GraphContrasts"],
+    "graphs.mine": ["mine_subgraphs", "stream_subgraphs"],
+    "graphs.regions.find": ["Regions", "find_regions"],
+    "graphs.result": ["Subgraphs"],
     "data.sequences": ["Sequences"],
     "io.sequences": ["read_sequences"],
     "sequences.contrast.result": ["SequenceContrasts"],

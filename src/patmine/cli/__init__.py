@@ -25,15 +25,18 @@ _COMMANDS = {
     "sequence-rules": "Find what follows what in sequences.",
     "episodes": "Find the events that follow each other again and again in one long log.",
     "periodic": "Find the sets of items that are never absent for long.",
+    "subgraphs": "Find the fragments that many graphs hold, or that set a class apart.",
+    "regions": "Find the part of a network that is dense, has grown denser, or has many marks.",
     "classify": "Cross-validate a classifier, and print its scores and its patterns.",
     "summarize": "Find a few patterns that together describe the data.",
-    "profile": "Describe baskets or sequences and the thresholds worth trying, or a table.",
+    "profile": "Describe baskets, sequences or graphs and the thresholds worth trying, or a table.",
     "show": "Print or convert a result that was saved as Parquet.",
     "algorithms": "List the algorithms that --algorithm takes.",
     "compare": "Time algorithms for itemsets side by side, and check that they agree.",
     "sample": "Print generated data to try patmine on.",
 }
 _MODULES = dict.fromkeys(["sequences", "sequence-rules", "episodes", "periodic"], "sequences")
+_MODULES |= dict.fromkeys(["subgraphs", "regions"], "graphs")
 _MODULES["summarize"] = "summaries"
 _MODULES["classify"] = "classify"
 
@@ -42,7 +45,7 @@ def run(arguments: Sequence[str]) -> int:
     """Run a command, and return its exit status."""
     app = App(
         name="patmine",
-        help="Find the patterns in baskets, tables and event logs.",
+        help="Find the patterns in baskets, tables, event logs and graphs.",
         help_format="plaintext",
         version=__version__,
         default_parameter=Parameter(negative_iterable=(), negative_none=()),

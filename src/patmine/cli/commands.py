@@ -23,6 +23,7 @@ from patmine.core.options import whole_number
 from patmine.core.text import cell_texts, text_table
 from patmine.data.baskets import Baskets
 from patmine.io.baskets import read_baskets
+from patmine.io.graphs import read_graphs
 from patmine.io.sequences import read_sequences
 from patmine.io.table import read_table
 from patmine.itemsets.mine import count_itemsets, mine_itemsets, stream_itemsets
@@ -158,10 +159,12 @@ def contrast(
         place.deliver(lambda: found)
 
 
-@with_options_of(reading=read_baskets, table=read_table, log=read_sequences)
-def profile(file: File, /, *, reading: Keywords, table: Keywords, log: Keywords) -> None:
-    """Describe baskets or sequences and the thresholds worth trying, or a table."""
-    described = read_any(file, reading | table | log).profile()
+@with_options_of(reading=read_baskets, table=read_table, log=read_sequences, graphs=read_graphs)
+def profile(
+    file: File, /, *, reading: Keywords, table: Keywords, log: Keywords, graphs: Keywords
+) -> None:
+    """Describe baskets, sequences or graphs and the thresholds worth trying, or a table."""
+    described = read_any(file, reading | table | log | graphs).profile()
     print(replace(described, notes=tuple(map(for_command_line, described.notes))))
 
 

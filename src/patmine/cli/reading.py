@@ -10,10 +10,13 @@ from patmine.cli.messages import say
 from patmine.cli.signatures import Keywords
 from patmine.core.errors import OptionError
 from patmine.data.baskets import Baskets
+from patmine.data.graphs import Graphs
 from patmine.data.sequences import Sequences
 from patmine.data.table import Table
 from patmine.io.baskets import read_baskets
 from patmine.io.columns import LayoutInDoubt
+from patmine.io.graphs import LAYOUTS as OF_GRAPHS
+from patmine.io.graphs import holds_graphs, read_graphs
 from patmine.io.reading import LAYOUTS
 from patmine.io.sequences import LAYOUTS as OF_SEQUENCES
 from patmine.io.sequences import read_sequences
@@ -22,6 +25,7 @@ from patmine.io.spmf import HoldsSequences
 from patmine.io.table import read_table
 
 _OF_BASKETS, _OF_TABLES = (set(inspect.signature(f).parameters) for f in (read_baskets, read_table))
+_OF_LOGS = set(inspect.signature(read_sequences).parameters)
 _ROLES = ("weight", "target")
 
 
@@ -52,13 +56,18 @@ def read_either(file: str, options: Keywords) -> Baskets | Table:
     return _read_table(source if source is file else io.BytesIO(source.getvalue()), options)
 
 
-def read_any(file: str, options: Keywords) -> Baskets | Table | Sequences:
-    """Read sequences if the options or SPMF's marks ask for them, and else as `read_either`."""
+def read_any(file: str, options: Keywords) -> Baskets | Table | Sequences | Graphs:
+    """Read graphs or sequences if the options or the file ask for them, else as `read_either`."""
+    of_graphs = options.keys() - _OF_BASKETS - _OF_TABLES - _OF_LOGS
+    if of_graphs or options.get("format") in OF_GRAPHS or holds_graphs(file):
+        for name in sorted(options.keys() - inspect.signature(read_graphs).parameters.keys()):
+            raise OptionError(f"`{name}=` is not for graphs.")
+        return read_graphs(file, **options)
     of_logs = options.keys() - _OF_BASKETS - _OF_TABLES
     if not (of_logs or options.get("format") in {*OF_SEQUENCES} - {*LAYOUTS}):
         with suppress(*[HoldsSequences] * Path(file).is_file()):
             return read_either(file, options)
-    for name in sorted(options.keys() - inspect.signature(read_sequences).parameters.keys()):
+    for name in sorted(options.keys() - _OF_LOGS):
         raise OptionError(f"`{name}=` is not for sequences.")
     return read_sequences(file, **options)
 

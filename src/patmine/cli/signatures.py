@@ -41,6 +41,9 @@ _TYPES: dict[str, Any] = {
     **dict.fromkeys(["time", "event", "gaps", "delays"], str | None),
     **dict.fromkeys(["idle_gap", "min_delay", "max_delay", "window", "max_period"], str | None),
     "collapse_repeats": Annotated[bool, Parameter(negative=())],
+    **dict.fromkeys(["graph", "edge_label", "vertices", "vertex"], str | None),
+    **dict.fromkeys(["ends", "marked"], list[str] | None),
+    **dict.fromkeys(["directed", "named"], Annotated[bool, Parameter(negative=())]),
     "min_item_counts": str | None,
     **dict.fromkeys(["taxonomy", "beliefs", "min_supports", "min_counts"], str | None),
     **dict.fromkeys(

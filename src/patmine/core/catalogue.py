@@ -60,6 +60,9 @@ RESULTS = {
     "sequences": "patmine.sequences.result:SequentialPatterns",
     "sequence-contrasts": "patmine.sequences.contrast.result:SequenceContrasts",
     "sequence-rules": "patmine.sequences.rules:SequenceRules",
+    "subgraphs": "patmine.graphs.result:Subgraphs",
+    "graph-contrasts": "patmine.graphs.contrast:GraphContrasts",
+    "regions": "patmine.graphs.regions.find:Regions",
     "episodes": "patmine.sequences.episodes:Episodes",
     "periodic-itemsets": "patmine.sequences.episodes:PeriodicItemsets",
     "contrast-classes": "patmine.contrast.result:EquivalenceClasses",
@@ -204,6 +207,13 @@ ALGORITHMS = (
         "mcts-extent", "Mathonat et al. 2021", "contrast.anytime:mcts_extent", "subgroup"
     ),
     _of_sequences("gepdsp", "Gao et al. 2016", "contrast.anytime:gepdsp", "distinguishing"),
+    Algorithm(
+        "auto",
+        "subgraphs",
+        "after gSpan and Gaston (Nijssen and Kok 2004)",
+        "patmine.graphs.engine.search:tuned",
+    ),
+    Algorithm("gspan", "subgraphs", "Yan and Han 2002", "patmine.graphs.engine.search:gspan"),
 )
 
 _NON_OVERLAPPING = 'counting="non-overlapping"'
@@ -224,6 +234,9 @@ SAME_ANSWERS = (
     SameAnswer("tdcsp-tree", "sequences", "Li, Chen and Wu 2019", "time-distribution"),
     SameAnswer("cdspm", "sequences", "He et al. 2019", "conditional"),
     SameAnswer("dtep-miner", "sequences", "Duan et al. 2017", "distinguishing", "delays="),
+    SameAnswer("gaston", "subgraphs", "Nijssen and Kok 2004", "frequent"),
+    SameAnswer("closegraph", "subgraphs", "Yan and Han 2003", "closed"),
+    SameAnswer("fogger", "subgraphs", "Zeng et al. 2009", "generator"),
     SameAnswer("lp-tree", "itemsets", "Pyun, Yun and Ryu 2014", "frequent"),
     SameAnswer("n-list", "itemsets", "Deng, Wang and Jiang 2012", "frequent"),
     SameAnswer("close-by-one", "itemsets", "Kuznetsov 1993", "closed"),

@@ -138,6 +138,14 @@ MEASURES = {
             depends_on="items",
         ),
         Measure(
+            "cycles",
+            "independent cycles in a subgraph",
+            kind=int,
+            trend=Trend.RISES,
+            depends_on="items",
+        ),
+        Measure("region_score", "what a region of a graph was chosen to maximize"),
+        Measure(
             "median_time",
             "the median time from its first event to its last",
             higher_is_better=False,

@@ -171,7 +171,8 @@ class Patterns(ABC):
                 found = found[np.flatnonzero(found.value_of(test))]
             return found
         names = {n for c in conditions if isinstance(c, pl.Expr) for n in c.meta.root_names()}
-        names -= {*self.parts, *self.origin.labels, *self.earlier}
+        spelt = (column.name for column in self.take(slice(0)).decoded())
+        names -= {*spelt, *self.origin.labels, *self.earlier}
         frame = self.with_measures(*sorted(names)).to_polars()
         try:
             tests = [c if isinstance(c, pl.Expr) else pl.Series(np.asarray(c)) for c in conditions]

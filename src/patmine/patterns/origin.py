@@ -34,6 +34,8 @@ class Origin:
         The codes that are in no row, if a border needs them told from the frequent ones.
     figures
         Numbers about a summary as a whole, such as its size in bits.
+    edge_labels
+        What the codes of a subgraph's edges stand for.
     """
 
     query: dict[str, Any]
@@ -48,3 +50,4 @@ class Origin:
     n_tests: float | None = None
     unused: list[int] = field(default_factory=list)
     figures: dict[str, float] = field(default_factory=dict)
+    edge_labels: list[Any] = field(default_factory=list)

@@ -1,0 +1,1 @@
+"""The search for subgraphs, which grows minimum DFS codes."""
