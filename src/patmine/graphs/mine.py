@@ -167,7 +167,7 @@ def mine_subgraphs(job: BaseJob[Subgraphs] | ContrastJob) -> GraphPatterns:
     --------
     >>> found = mine_subgraphs(["CC(=O)O", "OC=O", "CCO"], min_count=2, kind="maximal")
     >>> found.to_text().rows()
-    [('{C@0 - C, C@0 - O}', 2, 0.6666666666666666), ('{C@0 - O, C@0 = O}', 2, 0.6666666666666666)]
+    [('{C - C - O}', 2, 0.6666666666666666), ('{C@0 - O, C@0 = O}', 2, 0.6666666666666666)]
     """
     return job.collect()
 

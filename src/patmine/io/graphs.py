@@ -1,7 +1,6 @@
 """`read_graphs`: the one way in for graphs, networks and molecules."""
 
-import inspect
-from collections.abc import Iterable, Mapping, Sequence
+from collections.abc import Iterable, Iterator, Mapping, Sequence
 from dataclasses import replace
 from os import PathLike
 from pathlib import Path
@@ -21,7 +20,14 @@ from patmine.io.graph_files import is_gspan, numbered_lines, read_gspan, read_tu
 from patmine.io.graph_tables import Roles, has_smiles, loaded, open_edges, read_tables
 from patmine.io.lists import column_of
 from patmine.io.opening import Text, open_table, opened
-from patmine.io.reading import FILE_TYPES, SAME_FORMAT, Reading, checked_column, checked_columns
+from patmine.io.reading import (
+    FILE_TYPES,
+    SAME_FORMAT,
+    Reading,
+    check_not_late,
+    checked_column,
+    checked_columns,
+)
 from patmine.io.source import decode, read_source
 
 LAYOUTS = ("gspan", "tu", "edges", "smiles", "sdf")
@@ -109,15 +115,9 @@ def read_graphs(
     '2 graphs, 5 vertices, 3 edges'
     """
     if isinstance(data, Graphs):
-        given = locals()
-        for name, keyword in inspect.signature(read_graphs).parameters.items():
-            is_new = given[name] is not keyword.default and not (
-                name == "format" and format == "auto"
-            )
-            if (is_new and name not in _AFTER_READING) or (
-                name == "directed" and directed not in (None, data.directed)
-            ):
-                raise OptionError(f"These graphs have been read, so `{name}=` comes too late.")
+        check_not_late(read_graphs, locals(), _AFTER_READING, "graphs")
+        if directed not in (None, data.directed):
+            raise OptionError(f"These graphs must be read with `directed={bool(directed)}`.")
     format = choice("format", SAME_FORMAT.get(format, format), ("auto", *LAYOUTS, *FILE_TYPES))
     reading = Reading(
         layout=format if format in LAYOUTS else None,
@@ -182,24 +182,29 @@ def _raw(data: Any, vertices: Any, roles: Roles, reading: Reading, directed: boo
         )
         return read_tu(Path(data).expanduser(), reading, directed=directed)
     data = opened(data, reading)
+    data = list(data) if isinstance(data, Iterator) else data
     if isinstance(data, Text):
         layout = reading.layout or (None if reading.file_type else _layout_of(data))
         if layout in ("gspan", "sdf", "smiles"):
             return _of_text(data.text, layout, vertices, roles, reading)
     elif (raw := _of_objects(data, roles, reading)) is not None:
         return raw
-    of_vertices = (
-        None
-        if vertices is None
-        else open_table(vertices, replace(reading, sheet=None, file_type=None))
-    )
     table = open_edges(data, reading)
-    if not has_smiles(table) or roles.ends or reading.layout == "edges":
-        return read_tables(table, of_vertices, roles, reading)
-    rows = loaded(table, {"smiles": None, "name": roles.graph, "class": roles.target}, reading)
-    rows = rows.with_columns(
-        clean_ids([rows["name"]], table.is_text) if "name" in rows.columns else []
+    if has_smiles(table) and not roles.ends and reading.layout != "edges":
+        return _of_smiles_table(table, roles, reading)
+    # The second table is laid out in its own way.
+    plain = Reading(encoding=reading.encoding, notes=reading.notes)
+    return read_tables(
+        table, None if vertices is None else open_table(vertices, plain), roles, reading
     )
+
+
+def _of_smiles_table(table: Columns, roles: Roles, reading: Reading) -> RawGraphs:
+    if not has_smiles(table):
+        raise InputError("The table has no column named 'smiles'.")
+    rows = loaded(table, {"smiles": None, "name": roles.graph, "class": roles.target}, reading)
+    if "name" in rows.columns:
+        rows = rows.with_columns(clean_ids([rows["name"]], table.is_text))
     return replace(objects.read_smiles(rows, "Row", reading), is_text=table.is_text)
 
 
@@ -216,14 +221,8 @@ def _of_text(text: str, layout: str, vertices: Any, roles: Roles, reading: Readi
         _expect(roles._replace(target=None), vertices, "SDF, whose `target=` is a property")
         return objects.read_sdf(text, roles.target, reading)
     if layout == "smiles" and "smiles" in text.lstrip().partition("\n")[0].lower():
-        reading.layout = "smiles"
-        return _raw(
-            open_table(Text(text, ""), replace(reading, skip_rows=None)),
-            vertices,
-            roles,
-            reading,
-            False,
-        )
+        table = open_table(Text(text, ""), replace(reading, skip_rows=None))
+        return _of_smiles_table(table, roles, reading)
     _expect(roles, vertices, "text whose classes can be in `target_file=`")
     if layout == "gspan":
         return read_gspan(text, skipped + 1, reading)

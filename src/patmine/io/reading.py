@@ -1,8 +1,9 @@
 """One call to a reader: what the user asked for, and what to tell them."""
 
 import codecs
+import inspect
 import re
-from collections.abc import Iterable, Mapping
+from collections.abc import Callable, Container, Iterable, Mapping
 from dataclasses import dataclass, field
 from numbers import Integral
 from typing import Any
@@ -80,6 +81,18 @@ class Reading:
         """Refuse the options for tables, on input that has no columns."""
         if self.columns or self.layout in ("long", "cell"):
             raise InputError(f"This is {what}, with no columns for an option to name.")
+
+
+def check_not_late(
+    reader: Callable[..., Any], given: Mapping[str, Any], allowed: Container[str], what: str
+) -> None:
+    """Refuse the options of a reader, but for some, on data that it has read already."""
+    for name, keyword in inspect.signature(reader).parameters.items():
+        is_default = (
+            isinstance(given[name], type(keyword.default)) and given[name] == keyword.default
+        )
+        if name not in allowed and not is_default:
+            raise OptionError(f"These {what} have been read, so `{name}=` comes too late.")
 
 
 def checked_column(column: Any) -> Any:

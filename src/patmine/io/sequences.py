@@ -1,6 +1,5 @@
 """`read_sequences`: the one way in for event logs and sequences."""
 
-import inspect
 from collections.abc import Iterable, Mapping, Sequence, Set
 from dataclasses import replace
 from itertools import chain
@@ -22,7 +21,14 @@ from patmine.io.lists import column_of, read_lists
 from patmine.io.logs import Roles, read_log, usual_columns
 from patmine.io.objects import cells_of
 from patmine.io.opening import Text, open_table, opened
-from patmine.io.reading import FILE_TYPES, SAME_FORMAT, Reading, checked_column, checked_columns
+from patmine.io.reading import (
+    FILE_TYPES,
+    SAME_FORMAT,
+    Reading,
+    check_not_late,
+    checked_column,
+    checked_columns,
+)
 from patmine.io.sequence_text import TEXT_READERS, layout_of, read_strings
 from patmine.io.source import decode, read_source
 from patmine.io.times import ticks_of
@@ -121,10 +127,7 @@ def read_sequences(
     [[['view'], ['buy']], [['view']]]
     """
     if isinstance(data, Sequences):
-        given = locals()
-        for name, keyword in inspect.signature(read_sequences).parameters.items():
-            if name not in _AFTER_READING and given[name] is not keyword.default != given[name]:
-                raise OptionError(f"These sequences have been read, so `{name}=` comes too late.")
+        check_not_late(read_sequences, locals(), _AFTER_READING, "sequences")
     format = choice("format", SAME_FORMAT.get(format, format), ("auto", *LAYOUTS, *FILE_TYPES))
     reading = Reading(
         layout=format if format in LAYOUTS else None,
