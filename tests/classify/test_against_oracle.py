@@ -48,8 +48,8 @@ def assert_shares(model, new, scores):
         (classify.CAECP(), "caecp"),
         (classify.JEPClassifier(), "jep"),
         (classify.JEPClassifier(miner="rfm", mining={"trees": 3}), "jep"),
-        (classify.PBC4cip(trees=4, miner="mhrfm"), "pbc4cip"),
-        (classify.PBC4cip(miner=partial(pm.mine_contrasts, alpha=None)), "pbc4cip"),
+        (classify.PBC4cip(trees=4, miner="mhrfm", smoothing=0), "pbc4cip"),
+        (classify.PBC4cip(miner=partial(pm.mine_contrasts, alpha=None), smoothing=0), "pbc4cip"),
         (classify.BCEP(cuts="width", min_growth=3), "bcep"),
     ],
 )
@@ -58,6 +58,21 @@ def test_the_scores(model, rule, seed, n_classes):
     found = model.fit(X, y).patterns_
     votes, rows = naive.Votes(pairs_of(found), items_of(X, found), y), items_of(new, found)
     assert_shares(model, new, [getattr(votes, rule)(rows, c) for c in votes.classes])
+
+
+@each_table
+def test_smoothing_tempers_the_shares_and_changes_no_prediction(seed, n_classes):
+    (X, y), (new, _) = mixed_table(seed, 80, n_classes), mixed_table(9, 25)
+    model = classify.PBC4cip(trees=4).fit(X, y)
+    found = model.patterns_
+    votes = naive.Votes(pairs_of(found), items_of(X, found), y)
+    own, scores = (
+        np.array([votes.pbc4cip(items_of(rows, found), c) for c in votes.classes], float)
+        for rows in (X, new)
+    )
+    assert_shares(model, new, scores + 0.03 * own.mean())
+    plain = classify.PBC4cip(trees=4, smoothing=0).fit(X, y)
+    assert model.predict(new).tolist() == plain.predict(new).tolist()
 
 
 @each_table

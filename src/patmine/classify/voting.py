@@ -17,6 +17,7 @@ from patmine.contrast.query import LEARNERS
 from patmine.contrast.result import Contrasts
 from patmine.core.arrays import Array
 from patmine.core.errors import OptionError
+from patmine.core.options import fraction
 from patmine.data.table import Table
 
 _LOW_GROWTH, _HIGH_GROWTH = 1.5, 10
@@ -36,6 +37,9 @@ class PBC4cip(SummingClassifier):
         The size of the forest. ``miner="mhrfm"`` lets the trees test sums of columns.
     min_growth
         By default 10, or less for a class whose rows would then match too few patterns.
+    smoothing
+        This share of the mean training score is added to every class's, so that one weak match
+        is not taken for certainty. The highest score stays the highest.
     """
 
     miner: str | Callable[[Any], Contrasts] = "hrfm"
@@ -43,6 +47,7 @@ class PBC4cip(SummingClassifier):
     min_support: float | None = 0.002
     min_growth: float | None = None
     max_size: int | None = None
+    smoothing: float = 0.03
 
     def _query(self) -> dict[str, Any]:
         takes_trees = "trees" in LEARNERS.get(str(self.miner), ())
@@ -61,7 +66,12 @@ class PBC4cip(SummingClassifier):
     def _votes(self, found: Contrasts, groups: Groups) -> Array:
         supports = class_counts(found, groups) / groups.sizes
         votes: Array = (1 - self.class_prior_) * shares_of(supports, axis=0)
+        mean = (found.counts["count"] @ votes).mean() / len(groups.codes)
+        self._floor = fraction("smoothing", self.smoothing, allow_zero=True) * float(mean)
         return votes
+
+    def _scores(self, table: Table) -> Array:
+        return super()._scores(table) + self._floor
 
 
 @dataclass(eq=False, repr=False, kw_only=True)
