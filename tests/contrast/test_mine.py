@@ -486,3 +486,10 @@ def test_two_sets_of_baskets_match_as_the_first_was_read():
 def test_spmf_text_has_no_place_for_a_class(tmp_path):
     with pytest.raises(pm.OutputError, match="no place for 'class'"):
         pm.mine_contrasts(BEFORE, AFTER, **PLAIN).save(tmp_path / "found.spmf")
+
+
+def test_codes_that_lost_their_zeros_are_refused_and_not_taken_for_new_values():
+    table = {"zone": ["01", "10"] * 20, "y": ["a", "b"] * 19 + ["b", "a"]}
+    found = pm.mine_contrasts(table, target="y")
+    with pytest.raises(pm.InputError, match="the code '01'"):
+        found.evaluate(table | {"zone": [1, 10] * 20})

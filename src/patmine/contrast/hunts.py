@@ -10,17 +10,17 @@ from typing import Any, ClassVar, Generic, Self, TypeVar
 
 import numpy as np
 
+from patmine.contrast.answers import joined
 from patmine.contrast.findings import Findings
 from patmine.contrast.groups import Groups, check_has_rows
 from patmine.contrast.query import ContrastQuery
 from patmine.core.arrays import Array, Int64s
-from patmine.core.errors import OptionError, listed
+from patmine.core.errors import OptionError
 from patmine.core.options import whole_number
 from patmine.core.ragged import Ragged
 from patmine.core.run import Run
 from patmine.measures.expression import Fact
 from patmine.measures.parser import parse
-from patmine.patterns.base import MOST_SORTED
 from patmine.patterns.stream import PatternStream
 from patmine.query.hunt import BaseHunt, Hunted
 from patmine.query.job import Asked
@@ -136,28 +136,9 @@ class BaseContrastJob(ABC, Generic[Result]):
         correction, remarks = self._correction(), []
         if run.stopped_by:  # a part of the tests, or of the shuffles, promises nothing
             correction, remarks = self._layered(), [UNFINISHED.format(query.correction)]
-        parts = [self._answer(hunt) for hunt in self._hunts(self.groups, correction, run)]
-        is_small = sum(map(len, parts)) <= MOST_SORTED
-        parts = [part.sort() if is_small and not part.is_ordered else part for part in parts]
-        found = parts[0].concatenate(parts)
-        remarks = [*dict.fromkeys(line for part in parts for line in part.origin.remarks), *remarks]
-        if len(found):
-            remarks.append(correction.in_words(query.alpha))
-            bare = [
-                self.groups.names[t] for t, p in zip(self.targets, parts, strict=True) if not len(p)
-            ]
-            remarks += [f"None was found for {listed(bare, most=5)}."] * bool(
-                bare and not run.stopped_by
-            )
-        origin = replace(
-            found.origin,
-            stopped_by=run.stopped_by
-            or (query.algorithm if query.algorithm in query.heuristics else None),
-            why_empty=None if len(found) or run.stopped_by else self._why_empty(),
-            remarks=remarks,
-            n_tests=correction.n_tests,
-        )
-        found = replace(found, origin=origin, is_ordered=all(part.is_ordered for part in parts))
+        hunts = zip(self.targets, self._hunts(self.groups, correction, run), strict=True)
+        parts = {self.groups.names[target]: self._answer(hunt) for target, hunt in hunts}
+        found = joined(parts, query, correction, run, remarks, self._why_empty)
         ranked = [score.expression.label for score in self.hunt.question.scores]
         return found.with_measures(*found.columns(ranked), *self.hunt.question.shown)
 

@@ -9,6 +9,7 @@ from typing import Any
 import numpy as np
 
 from patmine.contrast import corrections
+from patmine.contrast.answers import joined
 from patmine.contrast.engine.closure import closures
 from patmine.contrast.engine.rows import Rows
 from patmine.contrast.engine.task import Aim
@@ -16,10 +17,9 @@ from patmine.contrast.facts import Counter
 from patmine.contrast.groups import Groups
 from patmine.contrast.hunt import Hunt
 from patmine.contrast.items import Items
-from patmine.contrast.query import HEURISTICS, ContrastQuery
+from patmine.contrast.query import ContrastQuery
 from patmine.contrast.result import Contrasts, EquivalenceClasses
 from patmine.core.arrays import Array
-from patmine.core.errors import listed
 from patmine.core.options import least_count
 from patmine.core.ragged import Ragged
 from patmine.core.run import Run
@@ -29,7 +29,6 @@ from patmine.io.baskets import read_baskets
 from patmine.io.table import read_like
 from patmine.measures.expression import Expression
 from patmine.measures.parser import parse
-from patmine.patterns.base import MOST_SORTED
 from patmine.patterns.origin import Origin
 from patmine.query.question import Question
 from patmine.query.significance import UNFINISHED, Correction
@@ -80,28 +79,9 @@ class ContrastJob:
         parts = [self._answer(hunt) for hunt in hunts]
         if self.query.kind_name == "delta-discriminative":
             parts = [self._with_closures(part, hunts[0].counter.rows) for part in parts]
-        is_small = sum(map(len, parts)) <= MOST_SORTED
-        parts = [part.sort() if is_small and not part.is_ordered else part for part in parts]
-        found, counter = Contrasts.concatenate(parts), hunts[0].counter
-        heuristic = self.query.algorithm if self.query.algorithm in HEURISTICS else None
-        origin = replace(
-            self.origin,
-            stopped_by=self.run.stopped_by or heuristic,
-            why_empty=None if len(found) or self.run.stopped_by else self._why_empty(),
-            remarks=[
-                *dict.fromkeys(line for part in parts for line in part.origin.remarks),
-                *remarks,
-            ],
-            n_tests=counter.correction.n_tests,
-        )
-        if len(found):
-            alpha = self.query.alpha if self.query.is_corrected else None
-            origin.remarks.append(counter.correction.in_words(alpha))
-            names = self.items.groups.names
-            bare = [names[t] for t, part in zip(self.targets, parts, strict=True) if not len(part)]
-            if bare and not self.run.stopped_by:
-                origin.remarks.append(f"None was found for {listed(bare, most=5)}.")
-        found = replace(found, origin=origin, is_ordered=all(part.is_ordered for part in parts))
+        counter, names = hunts[0].counter, [self.items.groups.names[t] for t in self.targets]
+        by_class = dict(zip(names, parts, strict=True))
+        found = joined(by_class, self.query, counter.correction, self.run, remarks, self._why_empty)
         ranked = [score.expression.label for score in self.question.scores]
         own = {"high-utility": ["utility"], "contrast-set": ["group_difference", "group_p_value"]}
         extra = [*self.question.shown, *own.get(self.query.kind_name, [])]

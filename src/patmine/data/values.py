@@ -2,6 +2,7 @@
 
 from __future__ import annotations
 
+import re
 from collections.abc import Sequence
 from dataclasses import dataclass, replace
 from datetime import date
@@ -116,6 +117,12 @@ class Values:
         others = [c for c in conditions if _kind_tested(c) not in (None, self.kind)]
         if not others or not len(self.filled):
             return
+        for code in (c.value for c in others if self.kind == NUMBER and isinstance(c.value, str)):
+            if re.fullmatch(r"0\d+|\d+\.\d*0", code) and float(code) in self.filled:
+                raise InputError(
+                    f"Column {quoted(self.name)} holds numbers here, but the patterns test it for "
+                    f"the code {quoted(code)}, whose zeros a number lacks. Read it as text."
+                )
         if not any(c.operator == "=" and self._cell_of(c.value) is not None for c in others):
             raise InputError(
                 f"Column {quoted(self.name)} holds {in_words(self.kind)} here, such as "
