@@ -29,13 +29,12 @@ def subgraph_table(repeats: int) -> Iterator[list[str]]:
     ]
     for name, data, query in jobs:
         seconds, found = _best(partial(_frame, data, query), repeats)
-        shown = ", ".join(f"`{key}={value!r}`" for key, value in query.items())
-        yield [name, shown or "the default", f"{len(found):,}", f"{seconds:.2g}"]
+        yield [name, _shown(query), f"{len(found):,}", f"{seconds:.2g}"]
 
 
 def region_table() -> Iterator[list[str]]:
     """Plant half of the pairs of some vertices in a random graph whose degrees have a long tail."""
-    yield ["Kind", "Vertices found", "Of them, planted", "Seconds"]
+    yield ["Query", "Vertices found", "Of them, planted", "Seconds"]
     random = np.random.default_rng(0)
     planted = random.choice(_VERTICES, _PLANTED, replace=False)
     pairs = np.array([*combinations(planted, 2)])
@@ -45,18 +44,27 @@ def region_table() -> Iterator[list[str]]:
         _simple(np.vstack([after, pairs[random.random(len(pairs)) < 0.5]])),
     )
     decoys = random.choice(_VERTICES, _PLANTED)
-    jobs = {
-        "average-degree": partial(pm.find_regions, before, after),
-        "affinity": partial(pm.find_regions, before, after),
-        "scan": partial(pm.find_regions, after),
-        "discrepancy": partial(
-            pm.find_regions, after, marked=[*planted, *np.intersect1d(decoys, after)]
-        ),
-    }
-    for kind, find in jobs.items():
-        seconds, found = _best(partial(find, kind=kind), 0)
+    marked = [*planted, *np.intersect1d(decoys, after)]
+    jobs = [
+        (partial(pm.find_regions, before, after), {"kind": "average-degree"}),
+        (partial(pm.find_regions, before, after), {"kind": "affinity"}),
+        (partial(pm.find_regions, after), {"kind": "scan"}),
+        (partial(pm.find_regions, after), {"kind": "scan", "max_size": 1000}),
+        (partial(pm.find_regions, after, marked=marked), {"kind": "discrepancy"}),
+    ]
+    for find, query in jobs:
+        seconds, found = _best(partial(find, **query), 0)
         region = found[0]["pattern"]
-        yield [kind, f"{len(region):,}", f"{np.isin(region, planted).sum()}", f"{seconds:.2g}"]
+        yield [
+            _shown(query),
+            f"{len(region):,}",
+            f"{np.isin(region, planted).sum()}",
+            f"{seconds:.2g}",
+        ]
+
+
+def _shown(query: dict) -> str:
+    return ", ".join(f"`{key}={value!r}`" for key, value in query.items()) or "the default"
 
 
 def _frame(data: pm.Graphs, query: dict) -> pl.DataFrame:

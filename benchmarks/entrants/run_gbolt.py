@@ -22,7 +22,7 @@ def entrant(task, method, path, min_count):
             mine("-d", "-o", Path(folder) / "found")
             text = "".join(part.read_text() for part in Path(folder).iterdir())
         return digest_of_subgraphs(
-            (map(int, re.findall(r"(?m)^e \d+ \d+ (\d+)", found)), int(found.split()[2]))
+            (map(int, re.findall(r"(?m)^e \d+ \d+ \d+ (\d+)", found)), int(found.split()[2]))
             for found in text.split("t #")[1:]
         )
 

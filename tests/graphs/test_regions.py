@@ -97,6 +97,7 @@ def test_planted_regions_are_found_in_turn(tmp_path):
         found = pm.find_regions(before, top=2, **query)
         assert all({*found.rows(i)} <= {*own} for i, own in enumerate(planted))
     assert pm.find_regions(after, top=2).transform()[planted[0]].sum() == 30
+    assert pm.find_regions(after, max_size=10)[0]["count"] == 10
     found = pm.find_regions(before, after, top=3)
     assert [row["pattern"] for row in found] == planted
     assert "from 2,000 vertices" in found.header()

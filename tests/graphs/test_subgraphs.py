@@ -73,7 +73,7 @@ def test_twins_cost_nothing():
 @pytest.mark.parametrize("algorithm", ["auto", "gspan"])
 def test_embeddings_that_explode_end_in_an_error(algorithm):
     spider = nx.Graph([edge for leg in range(1, 30) for edge in [(0, leg), (leg, -leg)]])
-    with pytest.raises(pm.TooManyPatterns, match="max_memory"):
+    with pytest.raises(pm.TooManyPatterns, match=r"embeddings .* `max_memory=`"):
         pm.mine_subgraphs(spider, min_count=1, max_memory="20MB", algorithm=algorithm)
 
 

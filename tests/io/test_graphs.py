@@ -55,9 +55,14 @@ def test_tables(file):
     assert graphs.classes.to_list() == ["yes", "no"]
     edges, vertices = graphs.to_polars()
     assert contents(edges.to_pandas(), vertices=vertices) == EXPECTED
-    labelled = edges.with_columns(source_label=edges["label"].replace_strict({1: "C", 2: "C"}))
+    labelled = edges.with_columns(source_label=edges["label"].replace_strict({1: " C ", 2: "C"}))
     labelled = labelled.with_columns(target_label=edges["label"].replace_strict({1: "C", 2: "O"}))
     assert contents(labelled) == EXPECTED
+
+
+def test_new_graphs_are_read_in_any_case_if_the_mined_ones_were(file):
+    found = pm.mine_subgraphs(pm.read_graphs(file(GSPAN), ignore_case=True), min_count=2)
+    assert found.evaluate(file(GSPAN.lower())).column("count").tolist() == [2]
 
 
 def test_a_bare_list_of_edges(file):

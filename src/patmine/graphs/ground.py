@@ -45,8 +45,9 @@ class Ground(NamedTuple):
     def of(cls, data: Graphs, of_vertices: Vocabulary, of_edges: Vocabulary) -> Ground:
         """Lay graphs out in the codes of some labels. Those that they lack share the next code."""
         check_limit(max(len(of_vertices), len(of_edges)), MOST_LABELS, "different labels")
-        labels = _codes(data.vocabulary, of_vertices)[data.labels]
-        kinds = 2 * _codes(data.edge_vocabulary, of_edges)[data.edge_labels]
+        folds = of_vertices.habits.ignore_case
+        labels = _codes(data.vocabulary, of_vertices, folds)[data.labels]
+        kinds = 2 * _codes(data.edge_vocabulary, of_edges, folds)[data.edge_labels]
         tails, directed = data.ends.ravel(), int(data.directed)
         order = np.sort(tails << 32 | np.arange(len(tails))) & 0xFFFFFFFF
         tails, heads = tails[order], data.ends[::-1].ravel()[order]
@@ -69,10 +70,13 @@ class Ground(NamedTuple):
         )
 
 
-def _codes(own: Vocabulary, other: Vocabulary) -> Int64s:
+def _codes(own: Vocabulary, other: Vocabulary, ignore_case: bool) -> Int64s:
     if own is other:
         return np.arange(len(own))
-    codes = other.codes_of(own.names)
+    names = own.names
+    if ignore_case and own.is_text and other.is_text:
+        names = names.str.to_lowercase().replace(other.names.str.to_lowercase(), other.names)
+    codes = other.codes_of(names)
     return int64s(np.where(codes == UNKNOWN, len(other), codes))
 
 

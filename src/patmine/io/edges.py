@@ -1,6 +1,6 @@
 """The last step of every reader of graphs: check the edges, and encode them."""
 
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 
 import numpy as np
 import polars as pl
@@ -8,6 +8,7 @@ import polars as pl
 from patmine.core.arrays import Int32s, int64s
 from patmine.core.errors import InputError, counted, quoted
 from patmine.core.limits import MOST_ENTRIES, check_limit
+from patmine.data.conditions import Habits
 from patmine.data.graphs import NO_LABEL, Graphs
 from patmine.data.vocabulary import Vocabulary
 from patmine.io.encode import as_integers_if_all, plain_values, trimmed, vocabulary_of
@@ -45,7 +46,7 @@ class RawGraphs:
 def encode_graphs(raw: RawGraphs, reading: Reading, *, directed: bool, named: bool) -> Graphs:
     """Number the vertices graph by graph, and refuse all but simple graphs."""
     check_limit(len(raw.edges), MOST_ENTRIES // 2, "edges")
-    vertices, edges = _with_clean_ids(raw)
+    vertices, edges = _with_clean_ids(raw, reading)
     is_repeat = ~pl.struct("graph", "vertex").is_first_distinct()
     refuse(raw, vertices.filter(pl.col("vertex").is_null()), "has a vertex with no id.")
     refuse(raw, vertices.filter(is_repeat), "repeats the vertex {vertex}.")
@@ -101,16 +102,18 @@ def clean_ids(columns: list[pl.Series], is_text: bool) -> list[pl.Series]:
     return [ids.slice(at, len(c)).rename(c.name) for at, c in zip(starts, columns, strict=False)]
 
 
-def _with_clean_ids(raw: RawGraphs) -> tuple[pl.DataFrame, pl.DataFrame]:
+def _with_clean_ids(raw: RawGraphs, reading: Reading) -> tuple[pl.DataFrame, pl.DataFrame]:
     own = [] if raw.vertices is None else [raw.vertices["vertex"]]
     sources, targets, *own = clean_ids([*raw.edges.select(_ENDS), *own], raw.is_text)
     edges = raw.edges.with_columns(sources, targets).cast({"graph": pl.Int64})
     if raw.vertices is not None:
         return raw.vertices.with_columns(own).cast({"graph": pl.Int64}), edges
-    labels = {end: {"label": f"{end}_label"} for end in _ENDS if f"{end}_label" in edges.columns}
-    both = pl.concat(edges.select("graph", "line", vertex=e, **labels.get(e, {})) for e in _ENDS)
-    both = both.drop_nulls("vertex").sort("line") if labels else both.drop_nulls("vertex")
-    both = both.unique(pl.exclude("line"), keep="first").sort("graph", "vertex", "line")
+    both = pl.concat(edges.select("graph", "line", vertex=end) for end in _ENDS)
+    if "source_label" in edges.columns:
+        labels = pl.concat(clean_ids([edges[f"{end}_label"] for end in _ENDS], False))
+        both = both.with_columns(label=classes_of(labels, raw.is_text, reading)).sort("line")
+    both = both.drop_nulls("vertex").unique(pl.exclude("line"), keep="first")
+    both = both.sort("graph", "vertex", "line")
     rivals = both.filter(~pl.struct("graph", "vertex").is_first_distinct())
     refuse(raw, rivals, "gives the vertex {vertex} a second label, {label}.")
     return both, edges
@@ -125,5 +128,6 @@ def _labels(
     if missing := labels.null_count():
         reading.notes.append(f"Read {counted(missing, f'missing {noun}')} as one more label.")
         labels = labels.cast(pl.String).fill_null(NO_LABEL)
-    vocabulary = vocabulary_of(labels)
+    habits = Habits(ignore_case=bool(reading.ignore_case))
+    vocabulary = replace(vocabulary_of(labels), habits=habits)
     return vocabulary.codes_of(labels), vocabulary

@@ -53,6 +53,8 @@ def open_edges(data: Any, reading: Reading) -> Columns:
         comments = re.match(r"([ \t]*([#%].*)?\n)*", data.text)
         if comments and _NUMBERED_EDGE.match(data.text, comments.end()):
             reading.header, reading.skip_rows = False, comments[0].count("\n")
+    if isinstance(data, np.ndarray) and data.shape[1:] not in ((2,), (3,)):
+        raise InputError("An array has a row for each edge: its two ends, and perhaps a weight.")
     if isinstance(data, np.ndarray) or (
         isinstance(data, list) and isinstance(data[0], tuple | list)
     ):

@@ -1,6 +1,6 @@
 """`read_graphs`: the one way in for graphs, networks and molecules."""
 
-from collections.abc import Iterable, Iterator, Mapping, Sequence
+from collections.abc import Iterable, Iterator, Mapping, Sequence, Set
 from dataclasses import replace
 from os import PathLike
 from pathlib import Path
@@ -182,7 +182,8 @@ def _raw(data: Any, vertices: Any, roles: Roles, reading: Reading, directed: boo
         )
         return read_tu(Path(data).expanduser(), reading, directed=directed)
     data = opened(data, reading)
-    data = list(data) if isinstance(data, Iterator) else data
+    is_view = isinstance(data, Set) and isinstance(data, Mapping)  # as NetworkX's edges are
+    data = list(data) if isinstance(data, Iterator) or is_view else data
     if isinstance(data, Text):
         layout = reading.layout or (None if reading.file_type else _layout_of(data))
         if layout in ("gspan", "sdf", "smiles"):

@@ -10,7 +10,7 @@ from typing import Any, Generic, TypeVar
 import numpy as np
 
 from patmine.core.arrays import Array, Int64s
-from patmine.core.errors import TooManyPatterns
+from patmine.core.errors import TooManyPatterns, counted
 from patmine.core.ragged import Ragged
 from patmine.core.run import Run
 from patmine.core.sorting import LOW
@@ -167,6 +167,7 @@ class _Branch(Generic[Result]):
             getattr(later, name)[:] = getattr(stack, name)
         later.state[DEPTH], later.stops[frame] = frame, stack.stops[frame]
         later.nexts[frame] = stack.stops[frame] = stack.stops[frame] - left[frame] // 2 * LEG
+        self._work = SLICE[0]  # what was given away may be little, and its thread soon back
         return _Branch(self._search, self._digest, later, self._work)
 
     def remaining(self) -> float:
@@ -178,7 +179,15 @@ class _Branch(Generic[Result]):
         stack, room = self._stack, self._search.room
         depth, size = stack.state[DEPTH], 2 * len(stack.cells)
         n_legs = max(size // _CELLS_A_LEG_CELL, len(stack.legs) * 3 // 2 + LEG)
+        try:
+            cells = room(size, stack.cells[: stack.tops[depth]])
+        except TooManyPatterns:
+            if 8 * size < self._search.run.max_memory // 4:  # it is the answer that is large
+                raise
+            raise TooManyPatterns(
+                f"The embeddings of a pattern of {counted(depth, 'edge')} do not fit in "
+                "`max_memory=`. Lower `max_size=`, or give the graphs more labels."
+            ) from None
         self._stack = stack._replace(
-            cells=room(size, stack.cells[: stack.tops[depth]]),
-            legs=room(n_legs, stack.legs[: stack.ends[depth]]),
+            cells=cells, legs=room(n_legs, stack.legs[: stack.ends[depth]])
         )

@@ -14,26 +14,26 @@ Score = Callable[[Any, Any, Any], Any]  # as `Network.average_degree`
 _SWEEPS = 8
 
 
-def densest(network: Network) -> Array:
+def densest(network: Network, max_size: int) -> Array:
     """Seek the highest average degree: peel all edges, and the positive ones (Yang et al. 2018)."""
     gains, score = network.keeping(network.weights > 0), network.average_degree
     peeled = [network, gains][: 1 + (len(gains.weights) < len(network.weights))]
-    found = [_best_start(network, score, peeling_order(own)) for own in peeled]
+    found = [_best_start(network, score, peeling_order(own)[:max_size]) for own in peeled]
     found.append(network.ends[:, np.argmax(network.weights)])
-    return _polished(network, score, found, np.ones(len(network)))
+    return _polished(network, score, found, np.ones(len(network)), max_size)
 
 
-def most_surprising(network: Network) -> Array:
+def most_surprising(network: Network, max_size: int) -> Array:
     """Seek the highest scan statistic. Triangles show a region that hubs would hide."""
     score, degrees = network.scan_statistic, np.maximum(network.degrees, 1e-300)
     expected = degrees[network.ends].prod(axis=0) / degrees.sum()
     shared = _triangles(network) * network.weights / np.sqrt(degrees[network.ends].prod(axis=0))
     peeled = [replace(network, weights=own) for own in (network.weights - expected, shared)]
-    found = [_best_start(network, score, peeling_order(own)) for own in peeled]
+    found = [_best_start(network, score, peeling_order(own)[:max_size]) for own in peeled]
     found.append(
         network.ends[:, np.argmax(score(network.weights, 2, degrees[network.ends].sum(axis=0)))]
     )
-    return _polished(network, score, found, degrees)
+    return _polished(network, score, found, degrees, max_size)
 
 
 def score_of(network: Network, score: Score, vertices: Array) -> float:
@@ -62,7 +62,9 @@ def _best_start(network: Network, score: Score, order: Array) -> Array:
     return order[: np.argmax(scores) + 1]
 
 
-def _polished(network: Network, score: Score, found: list[Array], scale: Array) -> Array:
+def _polished(
+    network: Network, score: Score, found: list[Array], scale: Array, max_size: int
+) -> Array:
     """Rank all vertices by their ties to each set, over their `scale`, while that improves it."""
     from scipy.sparse.csgraph import connected_components
 
@@ -73,7 +75,7 @@ def _polished(network: Network, score: Score, found: list[Array], scale: Array) 
     for region in found:
         for _ in range(_SWEEPS):
             ties = network.matrix[region].sum(axis=0) / scale
-            order = np.argsort(-ties, kind="stable")[: 2 * len(region) + 8]
+            order = np.argsort(-ties, kind="stable")[: min(2 * len(region) + 8, max_size)]
             if value(swept := _best_start(network, score, order)) <= value(region):
                 break
             region = swept

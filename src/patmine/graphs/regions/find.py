@@ -1,6 +1,8 @@
 """`find_regions`, and its result."""
 
+from collections.abc import Iterator
 from dataclasses import replace
+from itertools import islice
 from typing import Any, Literal, Self, get_args
 
 import numpy as np
@@ -61,6 +63,7 @@ def find_regions(
     kind: RegionKind = "auto",
     marked: Any = None,
     reward: float | None = None,
+    max_size: int | None = None,
     top: int = 1,
     seed: int = 0,
 ) -> Regions:
@@ -83,6 +86,9 @@ def find_regions(
         The ids of the vertices that a region of high discrepancy should hold.
     reward
         What such a region gains by a marked vertex, where any other costs 1. By default 1.
+    max_size
+        The most vertices in a region of the kinds average-degree and scan. In a large, sparse
+        graph, a wide set that is slightly dense can have the highest scan statistic.
     top
         The most regions to find. Each is sought among the vertices that the earlier ones left.
     seed
@@ -102,25 +108,14 @@ def find_regions(
         raise OptionError('`marked=` and `reward=` belong to `kind="discrepancy"`.')
     if after is not None and kind in ("scan", "discrepancy"):
         raise OptionError(f'`kind="{kind}"` looks at one graph.')
+    if max_size is not None and kind in ("affinity", "discrepancy"):
+        raise OptionError(f'`kind="{kind}"` takes no `max_size=`.')
+    max_size = None if max_size is None else whole_number("max_size", max_size, 2)
     if not (gain := not_negative("reward", 1 if reward is None else reward)):
         raise OptionError("`reward=` must be above 0.")
     top, random = whole_number("top", top, 1), np.random.default_rng(whole_number("seed", seed, 0))
-    left = network = _checked(Network.read(data, after, marked), kind)
-    found: list[Array] = []
-    while (
-        len(found) < top and (left.is_marked if kind == "discrepancy" else left.weights > 0).any()
-    ):
-        region = _search(left, kind, gain, random)
-        is_left = ~np.isin(np.arange(len(left)), np.concatenate([region[:0], *found]))
-        region = np.sort(region[is_left[region]])
-        if _score(network, region, kind, gain) <= 0:
-            break
-        found.append(region)
-        is_left[region] = False
-        left = replace(
-            left.keeping(is_left[left.ends[0]] & is_left[left.ends[1]]),
-            is_marked=left.is_marked & is_left,
-        )
+    network = _checked(Network.read(data, after, marked), kind)
+    found = [*islice(_in_turn(network, kind, gain, max_size or len(network), random), top)]
     is_exact = (
         discrepancy.is_forest(network) if kind == "discrepancy" else not (network.weights > 0).any()
     )
@@ -128,6 +123,7 @@ def find_regions(
         "kind": kind,
         "contrasted": after is not None,
         "reward": reward and gain,
+        "max_size": max_size,
         "top": top,
         "seed": seed,
     }
@@ -147,11 +143,30 @@ def _checked(network: Network, kind: str) -> Network:
     return network
 
 
-def _search(network: Network, kind: str, reward: float, random: np.random.Generator) -> Array:
+def _in_turn(
+    network: Network, kind: str, reward: float, max_size: int, random: np.random.Generator
+) -> Iterator[Array]:
+    """Yield regions with a positive score, each among the vertices that are left."""
+    left, is_left = network, np.ones(len(network), bool)
+    while (left.is_marked if kind == "discrepancy" else left.weights > 0).any():
+        region = _search(left, kind, reward, max_size, random)
+        region = np.sort(region[is_left[region]])
+        if _score(network, region, kind, reward) <= 0:
+            return
+        yield region
+        is_left[region] = False
+        left = left.keeping(is_left[left.ends[0]] & is_left[left.ends[1]])
+        left = replace(left, is_marked=left.is_marked & is_left)
+
+
+def _search(
+    network: Network, kind: str, reward: float, max_size: int, random: np.random.Generator
+) -> Array:
     if kind == "discrepancy":
         return discrepancy.most_marked(network, reward, random)
-    searches = {"affinity": affinity.tightest, "scan": dense.most_surprising}
-    return searches.get(kind, dense.densest)(network)
+    if kind == "affinity":
+        return affinity.tightest(network)
+    return (dense.most_surprising if kind == "scan" else dense.densest)(network, max_size)
 
 
 def _score(network: Network, region: Array, kind: str, reward: float) -> float:
