@@ -124,7 +124,9 @@ def log_table(repeats: int) -> Iterator[list[str]]:
     with TemporaryDirectory() as folder:
         paths = [Path(folder) / f"{users}.parquet" for users in (50_000, 500_000)]
         for path in paths:
-            pm.datasets.clicks(int(path.stem)).write_parquet(path)
+            pm.datasets.clicks(int(path.stem)).sample(
+                fraction=1, shuffle=True, seed=0
+            ).write_parquet(path)
         for name, (reading, query) in queries.items():
             small, large = (
                 best_time(

@@ -1,6 +1,7 @@
 import io
 from datetime import UTC, datetime, timedelta
 
+import numpy as np
 import pandas as pd
 import polars as pl
 import pytest
@@ -29,6 +30,16 @@ def spelt(data, **options):
         "user;time;event\n1;10,5;c\n1;9,75;a\n2;1;b\n",
         "user,event\n1,a\n2,b\n1,c\n",
         "a c\nb\n",
+        "a -> c\nb\n",
+        "a > c\nb\n",
+        "user,time,date,event\n1,09:00,2024-01-02,c\n1,10:00,2024-01-01,a\n2,9:00,2024-01-01,b",
+        LOG.replace(":00,", ':00,123",').replace(",2024", ',"2024'),
+        LOG.replace("2024-03-05 ", "05/Mar/2024:").replace(":00,", ":00 -0700,"),
+        LOG.replace("2024-03-05", "Tue Mar  5").replace(":00,", ":00 2024,"),
+        LOG.replace("10:07:00", "10:00:00.000000001"),
+        "user,time,event\n1,2024-02,c\n1,2024-01,a\n2,2024-01,b",
+        pd.read_csv(io.StringIO(LOG), parse_dates=["time"], index_col=["user", "time"]),
+        pd.read_csv(io.StringIO(LOG), parse_dates=["time"], index_col="time").rename_axis(None),
         "ac\n\nb\n",
         '[["a", "c"], ["b"]]',
         '{"user": 1, "event": "a"}\n{"user": 2, "event": "b"}\n{"user": 1, "event": "c"}',
@@ -55,6 +66,12 @@ def test_forms_that_take_an_option():
         spelt("name,dna\nx,ac\ny,b\n", sequence="name", event="dna", format="strings") == "a c | b"
     )
     assert spelt(LOG, sequence="") == "a+b c"
+    assert spelt("1,2\n2\n", format="lines") == spelt("1 2\n2\n") == "1 2 | 2"
+    assert spelt("time,items\n1,a b\n2,c\n") == "a+b c"
+    days = pm.read_sequences({"date": [20240131, 20240201], "event": [*"ab"]})
+    assert len(pm.mine_sequences(days, max_delay="1d")) == 1
+    times = np.random.default_rng(0).permutation(1000)
+    assert spelt({"time": times, "event": times}) == " ".join(map(str, range(1000)))
     assert spelt(LOG, time="") == "c a | b"
     assert spelt("a,c\nb\n", format="lines") == "a c | b"
 
@@ -105,14 +122,14 @@ def test_visits_or_users_are_counted():
 
 def test_before_cuts_at_the_outcome_and_makes_the_lengths_alike():
     data = pm.read_sequences(["abXc", "abcdefX", "ghij", "klmn"], before="X")
-    assert spelt(data) == "a b | c d e f | g h | k l m n"
+    assert spelt(data) == "a b | c d e f | i j | k l m n"
     assert data.classes.to_list() == ["X", "X", "no X", "no X"]
     log = {"user": [1, 1, 1, 2, 2, 2, 2], "time": [0, 5, 6, 0, 1, 2, 9], "event": [*"abXcdef"]}
-    assert spelt(log, before="X", observe="time") == "a b | c d e"
+    assert spelt(log, before="X", observe="time") == "a b | f"
 
 
 def test_classes_come_from_a_column_a_list_a_mapping_or_a_file(file):
-    log = {"user": [2, 1, 1], "event": [*"bac"], "plan": ["y", "x", None]}
+    log = {"user": [1, 2, 1], "event": [*"abc"], "plan": ["x", "y", None]}
     sources = [{"target": t} for t in ("Plan", ["x", "y"], {2: "y", 1: "x"})]
     for source in [*sources, {"target_file": file("x\r\ny\r\n")}]:
         assert pm.read_sequences(log, **source).classes.to_list() == ["x", "y"]
@@ -141,7 +158,11 @@ def test_what_is_set_aside_is_counted():
         (LOG, {"event": "evnt"}, "Did you mean 'event'"),
         (LOG, {"time": "event", "event": "event"}, "named twice"),
         (LOG, {"target": "time", "time": ""}, "one value for each sequence"),
-        (LOG, {"target": [1, 2, 3]}, "3 values, for 2 sequences"),
+        (["ab", "b"], {"target": [1, 2, 3]}, "3 values, for 2 sequences"),
+        (LOG, {"target": [1, 2]}, "not in the order of its ids"),
+        (LOG.replace("time", "occurred"), {}, "'occurred' holds dates"),
+        (LOG.replace("time", "day,time").replace(" ", ","), {}, "'day' and then 'time'"),
+        (LOG, {"idle_gap": "1M"}, "months in days"),
         (LOG, {"idle_gap": 30}, "needs a unit"),
         (LOG, {"idle_gap": "soon"}, "length of time"),
         (LOG, {"before": "cc"}, "is in no event"),

@@ -15,7 +15,7 @@ def labelled(seed, rows=(4, 10), **options):
     case = Case.of(seed, rows=rows, **options)
     n = len(case.lists)
     inside = set(case.random.permutation(n)[: case.random.integers(2, n - 1)].tolist())
-    data = case.read(target=["in" if row in inside else "out" for row in range(n)])
+    data = case.read(target={row: "in" if row in inside else "out" for row in range(n)})
     return case, data, inside, (len(inside), n - len(inside))
 
 
@@ -241,7 +241,9 @@ def planted(seed):
         for row in range(len(case.lists))
         if case.random.random() < (0.9 if row in cause else 0.1)
     }
-    data = case.read(target=["in" if row in inside else "out" for row in range(len(case.lists))])
+    data = case.read(
+        target={row: "in" if row in inside else "out" for row in range(len(case.lists))}
+    )
     return case, covers, data, inside, (len(inside), len(case.lists) - len(inside))
 
 

@@ -6,6 +6,7 @@ import pytest
 
 import patmine as pm
 from patmine.cli import run
+from patmine.sequences import saturation
 from tests.sequences.support import counts_of, spelt
 from tests.support import DATA, needs_data
 
@@ -151,6 +152,51 @@ def test_the_journey_before_an_outcome_is_found_and_holds_on_new_users():
         found.data, correction="westfall-young", permutations=39, max_size=3
     )
     assert permuted[0]["p_adjusted"] == 1 / 40
+
+
+@pytest.mark.parametrize("lengths", [(6, 12), (12, 6), (8, 8)])
+@pytest.mark.parametrize("routine", ["su.", ".o", "su.O"])
+def test_a_routine_opening_or_closing_is_no_finding(routine, lengths):
+    random, (opening, closing) = np.random.default_rng(0), routine.split(".")
+    middles = [
+        "".join(random.choice([*"abcdefgh"], 2 + random.poisson(lengths[i % 2])))
+        for i in range(3000)
+    ]
+    # The closing O is one that the outcome forestalls.
+    ends = [closing, closing.strip("O") + "X"]
+    data = pm.read_sequences(
+        [opening + row + ends[i % 2] for i, row in enumerate(middles)], before="X"
+    )
+    assert [len(pm.mine_sequences(data, positive=name)) for name in ("X", "no X")] == [0, 0]
+
+
+@pytest.mark.parametrize(
+    "options",
+    [
+        {"idle_gap": "3m"},
+        {"idle_gap": "3m", "count_by": "user"},
+        {"collapse_repeats": True},
+        {"before": "cancel", "observe": "time"},
+    ],
+)
+def test_a_new_log_is_read_as_the_mined_one_was(options, tmp_path):
+    log = pm.datasets.clicks(500).rename({"user": "who", "time": "when"})
+    found = pm.mine_sequences(pm.read_sequences(log, sequence="who", time="when", **options))
+    found.save(tmp_path / "found.parquet")
+    again = pm.load(tmp_path / "found.parquet").evaluate(log)
+    assert again.column("count").tolist() == found.column("count").tolist() != []
+
+
+def test_features_never_see_past_the_outcome():
+    found = pm.mine_sequences(pm.read_sequences(["cabX", "bac", "abcX", "cba"] * 30, before="X"))
+    assert found.rows(0, ["ab", "aXb"]) == [0]
+
+
+def test_the_default_limits_the_gaps_where_it_could_not_end(monkeypatch):
+    monkeypatch.setattr(saturation, "_MOST_WORK", 10**7)
+    random = np.random.default_rng(0)
+    assert pm.mine_sequences(random.integers(4, size=(50, 100))).query["max_gap"] == 0
+    assert "max_gap" not in pm.mine_sequences(random.integers(2, size=(20, 12))).query
 
 
 @pytest.mark.parametrize("longer", [0, 1])

@@ -109,6 +109,8 @@ def _amount(option: str, length: Any) -> tuple[Fraction, bool]:
     text = str(length).strip().lower() if is_number or isinstance(length, str) else ""
     if re.fullmatch(r"(\d{1,30}(\.\d{0,30})?|\.\d{1,30})(e[-+]?\d\d?)?", text):
         return Fraction(text), False
+    if re.search(r"\d *M\b", str(length)):
+        raise OptionError(f'`{option}=` has "M". Write "m" for minutes, or give months in days.')
     if len(text) < 100 and re.fullmatch(f"({_PART})+", text):
         parts = [
             (Fraction(number), SECONDS.get(unit) or SECONDS.get(unit.removesuffix("s")))

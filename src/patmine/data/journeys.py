@@ -10,6 +10,9 @@ from patmine.core.arrays import Array
 from patmine.core.errors import InputError, OptionError, counted, listed
 from patmine.data.sequences import Sequences
 
+_LONGEST_ROUTINE = 20
+_FEW = 10  # sequences, among which a shared event is no sign of a routine
+
 
 def in_visits(data: Sequences, idle_gap: Any, *, counts_users: bool) -> Sequences:
     """Start a new visit after each pause that is longer than `idle_gap`."""
@@ -46,40 +49,62 @@ def without_repeats(data: Sequences) -> Sequences:
     return data.keeping(is_kept).noting(f"Collapsed {repeats}.")
 
 
+def cut_before(data: Sequences, outcomes: Array) -> tuple[Sequences, Array]:
+    """Cut each sequence before the first of some items. Also say which had one."""
+    events = data.events.rows
+    hits = np.flatnonzero(events.with_values(np.isin(events.values, outcomes)).sums())
+    firsts = np.append(hits, len(events))[np.searchsorted(hits, data.starts[:-1])]
+    return data.keeping(np.arange(len(events)) < firsts[data.owners]), firsts < data.starts[1:]
+
+
 def before_outcome(data: Sequences, outcome: Any, *, in_time: bool) -> Sequences:
     """Cut sequences before an outcome, and the others to the same lengths. Those are the classes.
 
     Each sequence is paired with the one of the other class that has the same rank by length, and
-    the longer is cut to the shorter. It loses its end or, if an outcome follows, its start.
+    the longer loses its early events. An opening that most sequences share is kept in both. A
+    closing that most of the others share, and that the outcome forestalls, is left out.
     """
-    codes, events = data.events.codes_of(outcome, "before"), data.events.rows
+    codes = data.events.codes_of(outcome, "before")
     names = data.vocabulary.names.gather(codes).cast(pl.String)
-    hits = np.flatnonzero(events.with_values(np.isin(events.values, codes)).sums())
-    firsts = np.append(hits, len(events))[np.searchsorted(hits, data.starts[:-1])]
-    is_case = firsts < data.starts[1:]
+    data, is_case = cut_before(data, codes)
     if is_case.all():
         raise InputError(f"Every sequence has {listed(names, 'or')}, so none is left to contrast.")
-    owners, places = data.owners, np.arange(len(events))
-    clock = data.moments if in_time else places
-    begins, stops = data.starts[:-1], np.minimum(firsts, data.starts[1:])
-    # An empty sequence reads the clock of a neighbour, and then keeps nothing anyway.
-    first, last = clock.take(begins, mode="clip"), clock.take(stops - 1, mode="clip")
-    spans = np.where(stops > begins, last - first, -1)
+    owners, places = data.owners, np.arange(len(data.events))
+    opening = len(_routine(data, np.ones_like(is_case), from_end=False))
+    closing, own_closing = (_routine(data, own, from_end=True) for own in (~is_case, is_case))
+    begins = np.minimum(data.starts[:-1] + opening, data.starts[1:])
+    stops = np.maximum(data.starts[1:] - len(closing) * (~is_case & (not own_closing)), begins)
+    clock = np.append(data.moments if in_time else places, 0)
+    spans = np.where(stops > begins, clock[stops - 1] - clock[begins], -1)
     allowed = np.empty_like(spans)
     for own in is_case, ~is_case:
         allowed[own] = _at_same_ranks(spans[own], spans[~own])
-    elapsed = np.where(is_case[owners], last[owners] - clock, clock - first[owners])
-    is_before = places < stops[owners]
-    is_kept = is_before & (elapsed <= allowed[owners])
-    name = " or ".join(names)
+    is_recent = (places < stops[owners]) & (
+        clock[stops - 1][owners] - clock[:-1] <= allowed[owners]
+    )
+    is_kept, name = is_recent | (places < begins[owners]), " or ".join(names)
     classes = pl.Series("class", [f"no {name}", name]).gather(is_case.astype(np.int64))
     return replace(
         data.keeping(is_kept), classes=classes, target="outcome", before=(*names,)
     ).noting(
         f"Cut {counted(int(is_case.sum()), 'sequence')} before {listed(names, 'or')}. So that both "
         f"classes are observed for {'as long' if in_time else 'as many events'}, left out "
-        f"{counted(int(np.count_nonzero(is_before & ~is_kept)), 'event')} more."
+        f"{counted(int(np.count_nonzero(~is_kept)), 'event')} more."
     )
+
+
+def _routine(data: Sequences, among: Array, *, from_end: bool) -> list[int]:
+    """List the items that most of some sequences have first, or last, and seldom elsewhere."""
+    rows, routine = data.events.rows, list[int]()
+    shares = data.events.item_counts / max(len(rows), 1)
+    for place in range(_LONGEST_ROUTINE):
+        own = np.flatnonzero(among & (data.lengths > place))
+        events = data.starts[own + 1] - 1 - place if from_end else data.starts[own] + place
+        counts = np.bincount(rows.values[rows.offsets[events]], minlength=len(shares))
+        if counts.max(initial=0) <= max(0.5, 2 * shares[counts.argmax()]) * max(among.sum(), _FEW):
+            break
+        routine.append(int(counts.argmax()))
+    return routine
 
 
 def _at_same_ranks(own: Array, others: Array) -> Array:

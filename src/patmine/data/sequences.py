@@ -2,8 +2,9 @@
 
 from __future__ import annotations
 
-from dataclasses import dataclass, replace
+from dataclasses import dataclass, field, replace
 from functools import cached_property
+from typing import Any
 
 import numpy as np
 import polars as pl
@@ -41,6 +42,8 @@ class Sequences:
         The name of the column that the classes came from.
     before
         The outcome events that made the classes, if some did.
+    options
+        The reader's keywords that new data of the same source needs too, as JSON values.
     """
 
     events: Baskets
@@ -54,6 +57,7 @@ class Sequences:
     before: tuple[str, ...] = ()
     has_repeated_ids: bool = False
     notes: tuple[str, ...] = ()
+    options: dict[str, Any] = field(default_factory=dict)
 
     @classmethod
     def of(cls, events: Ragged, starts: Int64s, vocabulary: Vocabulary, n_codes: int) -> Sequences:

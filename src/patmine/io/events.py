@@ -7,13 +7,16 @@ from dataclasses import dataclass
 import numpy as np
 import polars as pl
 
-from patmine.core.arrays import Array, Int64s
+from patmine.core.arrays import Array, Int32s, Int64s, int32s
 from patmine.core.errors import counted
+from patmine.core.kernel import kernel
 from patmine.core.ragged import Ragged
 from patmine.data.clock import Clock
 from patmine.data.sequences import Sequences
 from patmine.io.encode import RawBaskets, encode
 from patmine.io.reading import Reading
+
+_SHORT = 200
 
 
 @dataclass(frozen=True, eq=False)
@@ -29,6 +32,12 @@ class RawEvents:
     classes: pl.Series | None = None
     target: str | None = None
 
+    @property
+    def is_shuffled(self) -> bool:
+        """Whether some sequence first appears after a later one."""
+        firsts = np.unique(self.owners, return_index=True)[1]
+        return bool((np.diff(firsts) < 0).any())
+
     @classmethod
     def of_rows(cls, rows: RawBaskets) -> RawEvents:
         """Make a sequence of each row, with an event for each of its items."""
@@ -40,8 +49,8 @@ class RawEvents:
 def in_order(raw: RawEvents, reading: Reading, *, merges_ties: bool) -> Sequences:
     """Sort events by sequence and time, settle their ties, and encode their items."""
     items, owners, times = raw.items, raw.owners, raw.times
-    if (order := _order(owners, times)) is not None:
-        owners, times = owners[order], None if times is None else times[order]
+    if (ordered := _ordered(owners, times)) is not None:
+        order, owners, times = ordered
         if len(items.rows.values) == len(items.rows) == np.count_nonzero(items.rows.lengths):
             items.rows.values[:] = items.rows.values[order]
         else:
@@ -76,15 +85,39 @@ def in_order(raw: RawEvents, reading: Reading, *, merges_ties: bool) -> Sequence
     return data.noting(*reading.notes)
 
 
-def _order(owners: Array, times: Int64s | None) -> Array | None:
-    """Return the stable order by owner and then time, unless it is the present one."""
-    order = None
-    if (owners[1:] < owners[:-1]).any():
+def _ordered(owners: Array, times: Int64s | None) -> tuple[Array, Array, Int64s | None] | None:
+    """Sort by owner and then time, keeping ties in order. Return the order too, if it changes."""
+    is_grouped = not (owners[1:] < owners[:-1]).any()
+    if is_grouped and (times is None or not len(_falls(owners, times))):
+        return None
+    order = np.arange(len(owners))
+    if not is_grouped:
         # NumPy sorts plain numbers many times faster than it finds an order.
-        order = np.sort(owners.astype(np.int64) << 32 | np.arange(len(owners))) & 0xFFFFFFFF
-        owners, times = owners[order], None if times is None else times[order]
-    if times is None or not ((times[1:] < times[:-1]) & (owners[1:] == owners[:-1])).any():
-        return order
-    frame = pl.DataFrame({"owner": owners, "time": times})
-    by_time = frame.select(pl.arg_sort_by("owner", "time", maintain_order=True)).to_series()
-    return by_time.to_numpy() if order is None else order[by_time.to_numpy()]
+        order |= owners.astype(np.int64) << 32
+        order.sort()
+        owners, order = (order >> 32).astype(np.int32), order & 0xFFFFFFFF
+    if times is None:
+        return order, owners, None
+    times = times[order]
+    _sort_short_runs(int32s(owners), times, order)
+    for owner in np.unique(owners[_falls(owners, times)]):
+        own = slice(*owners.searchsorted(np.array([owner, owner + 1], owners.dtype)))
+        by_time = np.argsort(times[own], kind="stable")
+        times[own], order[own] = times[own][by_time], order[own][by_time]
+    return order, owners, times
+
+
+def _falls(owners: Array, times: Int64s) -> Array:
+    return np.flatnonzero((times[1:] < times[:-1]) & (owners[1:] == owners[:-1]))
+
+
+@kernel
+def _sort_short_runs(owners: Int32s, times: Int64s, order: Int64s) -> None:
+    """Sort by insertion the first events of each sequence. A call for each would take longer."""
+    start = 0
+    for event in range(len(owners)):
+        start = start if owners[event] == owners[start] else event
+        time, source, place = times[event], order[event], event
+        while event - start < _SHORT and place > start and times[place - 1] > time:
+            times[place], order[place], place = times[place - 1], order[place - 1], place - 1
+        times[place], order[place] = time, source

@@ -8,17 +8,19 @@ import numpy as np
 import polars as pl
 
 from patmine.core.arrays import Array
-from patmine.core.errors import InputError, listed, quoted
+from patmine.core.errors import InputError, OptionError, listed, quoted
 from patmine.core.limits import MOST_ENTRIES, check_limit
 from patmine.core.names import bare
 from patmine.data.clock import Clock
-from patmine.io.columns import Columns
+from patmine.data.sequences import nested
+from patmine.io.cells import split_cells
+from patmine.io.columns import Columns, is_list_name
 from patmine.io.encode import RawBaskets, as_integers_if_all, plain_values
 from patmine.io.events import RawEvents
 from patmine.io.extras import classes_of, one_value_each
 from patmine.io.keys import key_frame
 from patmine.io.reading import Column, Reading
-from patmine.io.times import ticks_of
+from patmine.io.times import are_times_of_day, day_and_time, holds_dates, ticks_of
 
 _WHO = "sequence|seq|user|customer|client|visitor|patient|account|case|trace|session|visit"
 _USUAL_NAMES = {
@@ -34,9 +36,9 @@ class Roles(NamedTuple):
     """The columns that the user named. No `sequence` at all makes one long sequence."""
 
     sequence: tuple[Column, ...] | None = None
-    time: Column | None = None
-    event: Column | None = None
-    target: Column | None = None
+    time: tuple[Column, ...] | None = None
+    event: tuple[Column, ...] | None = None
+    target: tuple[Column, ...] | None = None
     time_unit: str | None = None
 
 
@@ -52,7 +54,10 @@ def read_log(table: Columns, roles: Roles, reading: Reading) -> RawEvents:
     check_limit(len(row_numbers), MOST_ENTRIES // 2, "events")
     unread = iter(columns)
     keys, (cells,), times, targets = ([next(unread) for _ in own] for own in places.values())
-    cells = _as_lists(cells, reading)
+    times = [day_and_time(*times)] if times[1:] else times
+    if roles.time is None and (not times or are_times_of_day(times[0])):
+        _check_no_other_dates(table, places)
+    cells = _as_lists(cells, reading, keys_repeat=bool(keys))
     is_row_each = isinstance(cells.dtype, pl.List) and not times and roles.sequence is None
     if not (keys or is_row_each or roles.sequence == () or len(table.names) <= len(columns)):
         raise _unnamed(table, "sequence", ' If all rows are one sequence, use `sequence=""`.')
@@ -93,19 +98,14 @@ def read_log(table: Columns, roles: Roles, reading: Reading) -> RawEvents:
     is_several = isinstance(cells.dtype, pl.List)
     lengths, cells = _exploded(cells) if is_several else (np.ones(len(cells), np.int64), cells)
     is_text = table.is_text or reading.item_separator is not None
-    items, target = (
-        RawBaskets.of(lengths, cells, is_text=is_text),
-        targets[0].name if targets else None,
-    )
+    items = RawBaskets.of(lengths, cells, is_text=is_text)
+    target = targets[0].name if targets else None
     return RawEvents(items, owners, n_sequences, ids, ticks, clock, classes, target)
 
 
 def _places(table: Columns, roles: Roles) -> dict[str, list[int]]:
     """Find the columns of each role: those that were named, or else the one with a usual name."""
-    named = {"sequence": roles.sequence} | {
-        role: None if (column := getattr(roles, role)) is None else (column,) * (column != "")
-        for role in ("event", "time", "target")
-    }
+    named = {role: getattr(roles, role) for role in ("sequence", "event", "time", "target")}
     places = {role: [*map(table.position, own or ())] for role, own in named.items()}
     taken = [place for own in places.values() for place in own]
     if len(set(taken)) < len(taken):
@@ -113,12 +113,28 @@ def _places(table: Columns, roles: Roles) -> dict[str, list[int]]:
         raise InputError(f"Column {quoted(twice)} was named twice. Give each role its own.")
     for role in (role for role in _USUAL_NAMES if named[role] is None):
         places[role] = [p for p in usual_columns(table.names, role) if p not in taken]
-        if len(places[role]) > 1:
+        names = sorted((bare(table.names[place]), place) for place in places[role])
+        if [name for name, _ in names] == ["date", "time"]:
+            places[role] = [place for _, place in names]
+        elif len(places[role]) > 1:
             rivals = listed((table.names[place] for place in places[role]), "or")
             raise InputError(f"The {role} may be in {rivals}. Name its column in `{role}=`.")
+    if places["time"][2:]:
+        raise OptionError("`time=` names one column, or one of dates and one of times of day.")
     if not places["event"]:
         raise _unnamed(table, "event", " `sequence=` and `time=` name the others.")
     return places
+
+
+def _check_no_other_dates(table: Columns, places: dict[str, list[int]]) -> None:
+    """Refuse to take the rows' order, or times of day alone, beside a column of dates."""
+    others = sorted({*range(len(table.names))}.difference(*places.values()))
+    for column in filter(holds_dates, table.load(others)[0] if others else ()):
+        names = [column.name, *(table.names[place] for place in places["time"])]
+        raise InputError(
+            f"Column {quoted(column.name)} holds dates. If they order the events, name "
+            f'{listed(names, "and then")} in `time=`. To keep the rows in order, use `time=""`.'
+        )
 
 
 def _unnamed(table: Columns, role: str, more: str) -> InputError:
@@ -128,11 +144,16 @@ def _unnamed(table: Columns, role: str, more: str) -> InputError:
     )
 
 
-def _as_lists(cells: pl.Series, reading: Reading) -> pl.Series:
+def _as_lists(cells: pl.Series, reading: Reading, *, keys_repeat: bool) -> pl.Series:
     if reading.layout == "strings":
         return cells.cast(pl.String).str.extract_all(r"\S")
     if reading.item_separator and not cells.dtype.is_nested():
         return cells.cast(pl.String).str.split(reading.item_separator)
+    is_plural = cells.dtype == pl.String and is_list_name(cells.name)
+    if is_plural and (split := split_cells(cells, reading, keys_repeat=keys_repeat)):
+        raw, how = split
+        reading.notes.append(f"Read several items in each cell of {quoted(cells.name)}{how}.")
+        return nested(raw.rows.offsets, raw.names.gather(raw.rows.values)).rename(cells.name)
     return cells.arr.to_list() if cells.dtype == pl.Array else cells
 
 

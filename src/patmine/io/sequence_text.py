@@ -39,7 +39,7 @@ def layout_of(text: str, suffix: str, reading: Reading) -> str:
     )
     if has_header or reading.header or reading.file_type or suffix in (".csv", ".tsv"):
         return "log"
-    return "lines" if re.search(r"\S[ \t,;|]+\S", start) or reading.separator else "strings"
+    return "lines" if re.search(r"\S([ \t,;|]+|->|→)\S", start) or reading.separator else "strings"
 
 
 def read_spmf_sequences(text: str, first_line: int, reading: Reading) -> RawEvents:
@@ -137,14 +137,24 @@ def read_string_lines(text: str, first_line: int, reading: Reading) -> RawEvents
     return read_strings(filter(str.strip, text.split("\n")))
 
 
+def _arrow_in(text: str) -> str | None:
+    return next((arrow for arrow in ("->", "=>", "→", " > ") if arrow in text[:_START]), None)
+
+
 def read_word_lines(text: str, first_line: int, reading: Reading) -> RawEvents:
     """Read a sequence on each line, with a separator between its events."""
-    separator = reading.item_separator or reading.separator or find_separator(text) or " "
+    separator = (
+        reading.item_separator
+        or reading.separator
+        or _arrow_in(text)
+        or find_separator(text)
+        or " "
+    )
     reading.notes.append(f"Read a sequence on each line, with {separator!r} between its events.")
-    if len(separator) > 1:
+    if len(separator.encode()) > 1:
         text, separator = text.replace(separator, "\x1f"), "\x1f"
     raw = Delimited(text, separator, first_line).baskets(first_line if reading.header else None)
-    is_named = np.append(trimmed(raw.names).is_not_null().to_numpy(), False)
+    is_named = np.append(trimmed(raw.names.cast(pl.String)).is_not_null().to_numpy(), False)
     return RawEvents.of_rows(replace(raw, rows=raw.rows.projected(is_named)))
 
 

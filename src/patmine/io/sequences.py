@@ -1,5 +1,6 @@
 """`read_sequences`: the one way in for event logs and sequences."""
 
+import inspect
 from collections.abc import Iterable, Mapping, Sequence, Set
 from dataclasses import replace
 from itertools import chain
@@ -11,7 +12,7 @@ import polars as pl
 from patmine.core.errors import InputError, OptionError, counted, quoted
 from patmine.core.options import choice
 from patmine.data import journeys
-from patmine.data.clock import SECONDS
+from patmine.data.clock import SECONDS, length_of_time
 from patmine.data.sequences import Sequences
 from patmine.io.columns import Columns
 from patmine.io.delimited import Delimited, without_preamble
@@ -24,6 +25,7 @@ from patmine.io.opening import Text, open_table, opened
 from patmine.io.reading import (
     FILE_TYPES,
     SAME_FORMAT,
+    Column,
     Reading,
     check_not_late,
     checked_column,
@@ -41,7 +43,7 @@ def read_sequences(
     *,
     format: str = "auto",
     sequence: str | int | Sequence[str | int] | None = None,
-    time: str | int | None = None,
+    time: str | int | Sequence[str | int] | None = None,
     event: str | int | None = None,
     target: str | int | Iterable[Any] | None = None,
     target_file: str | None = None,
@@ -78,8 +80,8 @@ def read_sequences(
         The column, or columns, that say whose event a row is. A name, or a number from 1. With "",
         all rows are one sequence. By default the column with a usual name, such as user_id.
     time
-        The column of dates, times or numbers that orders the events. With "", the rows are in
-        order. By default the column with a usual name, such as timestamp.
+        The column of dates, times or numbers that orders the events, or one of dates and one of
+        times of day. With "", the rows are in order. By default the one with a usual name.
     event
         The column that names the event. By default the one with a usual name, such as action.
     target
@@ -126,8 +128,9 @@ def read_sequences(
     >>> read_sequences(log).to_polars()["events"].to_list()
     [[['view'], ['buy']], [['view']]]
     """
+    given = dict(locals())
     if isinstance(data, Sequences):
-        check_not_late(read_sequences, locals(), _AFTER_READING, "sequences")
+        check_not_late(read_sequences, given, _AFTER_READING, "sequences")
     format = choice("format", SAME_FORMAT.get(format, format), ("auto", *LAYOUTS, *FILE_TYPES))
     reading = Reading(
         layout=format if format in LAYOUTS else None,
@@ -146,20 +149,24 @@ def read_sequences(
         raise OptionError("The classes come from one of `target=`, `target_file=` and `before=`.")
     is_column = isinstance(target, str) or not isinstance(target, Iterable)
     roles = Roles(
-        None
-        if sequence is None
-        else tuple(c for c in checked_columns("sequence", sequence) if c != ""),
-        checked_column(time),
-        checked_column(event),
-        checked_column(target) if is_column else None,
+        _columns("sequence", sequence),
+        _columns("time", time),
+        _columns("event", checked_column(event)),
+        _columns("target", target if is_column else None),
         time_unit and choice("time_unit", time_unit, SECONDS),
     )
     if not isinstance(data, Sequences):
-        merges_ties = choice("ties", ties, ("merge", "order")) == "merge"
+        raw = _raw(opened(data, reading), roles, reading)
+        is_by_position = target_file is not None or not (is_column or hasattr(target, "keys"))
+        if is_by_position and raw.is_shuffled:
+            raise OptionError(
+                "The log is not in the order of its ids, so a list of classes could be in either "
+                "order. Name a column in `target=`, or give a mapping from ids."
+            )
         data = in_order(
-            _raw(opened(data, reading), roles, reading), reading, merges_ties=merges_ties
+            raw, reading, merges_ties=choice("ties", ties, ("merge", "order")) == "merge"
         )
-    elif roles.target is not None and str(roles.target).casefold() != str(data.target).casefold():
+    elif roles.target and str(roles.target[0]).casefold() != str(data.target).casefold():
         raise OptionError("Sequences have no columns now. Give `target=` to `read_sequences`.")
     found: Sequences = data
     if target_file is not None:
@@ -173,15 +180,54 @@ def read_sequences(
     if collapse_repeats:
         found = journeys.without_repeats(found)
     in_time = choice("observe", observe, ("events", "time")) == "time"
-    return found if before is None else journeys.before_outcome(found, before, in_time=in_time)
+    found = found if before is None else journeys.before_outcome(found, before, in_time=in_time)
+    settled = {"sequence": roles.sequence, "time": roles.time, "before": found.before or None}
+    given |= {name: own if own is None else list(own) for name, own in settled.items()}
+    given |= {"event": checked_column(event), "target": roles.target and found.target}
+    given["idle_gap"] = None if idle_gap is None else length_of_time("idle_gap", idle_gap)
+    defaults = inspect.signature(read_sequences).parameters
+    options = {name: given[name] for name in _REMEMBERED if given[name] != defaults[name].default}
+    return (
+        found
+        if options.items() <= found.options.items()
+        else replace(found, options=found.options | options)
+    )
 
 
 _AFTER_READING = {"data", "target", "target_file", "idle_gap", "count_by", "collapse_repeats"}
 _AFTER_READING |= {"before", "observe"}
+_COLUMNS = ("sequence", "time", "event", "target")
+_REMEMBERED = [*_COLUMNS, "ties", "idle_gap", "count_by", "collapse_repeats", "before", "observe"]
+_REMEMBERED += ["time_unit", "date_order", "ignore_case", "item_separator"]
+
+
+def read_sequences_like(data: Any, options: dict[str, Any], *, with_classes: bool) -> Sequences:
+    """Read new data with the `options` of earlier data. Without classes, an outcome only cuts."""
+    options = dict(options)
+    outcome, observe = options.pop("before", None), options.pop("observe", "events")
+    are_lists = isinstance(data, list | tuple) and not (data and isinstance(data[0], Mapping))
+    if isinstance(data, Sequences):
+        options = {}
+    elif are_lists and isinstance(options.get("event", ""), str):
+        options = {name: value for name, value in options.items() if name not in _COLUMNS}
+    if not with_classes:
+        options.pop("target", None)
+    found = read_sequences(data, **options)
+    if not outcome or found.before:
+        return found
+    if with_classes:
+        return read_sequences(found, before=outcome, observe=observe)
+    return journeys.cut_before(found, found.events.match(pl.Series(outcome)))[0]
+
+
+def _columns(option: str, given: Any) -> tuple[Column, ...] | None:
+    return None if given is None else tuple(c for c in checked_columns(option, given) if c != "")
 
 
 def _raw(data: Any, roles: Roles, reading: Reading) -> RawEvents:
     has_columns = roles._replace(time_unit=None) != Roles() or reading.layout == "log"
+    if hasattr(data, "reset_index") and hasattr(data, "columns"):
+        data = _with_index(data)
     if isinstance(data, Text):
         text, reading.separator, first_line = without_preamble(data.text, reading)
         layout = reading.layout or layout_of(text, data.suffix, reading)
@@ -209,6 +255,16 @@ def _raw(data: Any, roles: Roles, reading: Reading) -> RawEvents:
             return replace(_of_objects(rows, reading), keys=keys)
         data = [row if isinstance(row, Mapping) else _as_record(row) for row in rows]
     return read_log(open_table(data, reading), roles, reading)
+
+
+def _with_index(frame: Any) -> Any:
+    """Make columns of a pandas index that has names or times, and write periods as their starts."""
+    if frame.index.names == [None] and frame.index.dtype.kind in "mM":
+        frame = frame.rename_axis("time")
+    if levels := [name for name in frame.index.names if name is not None and name not in frame]:
+        frame = frame.reset_index(levels)
+    periods = [name for name, dtype in frame.dtypes.items() if str(dtype).startswith("period")]
+    return frame.assign(**{name: frame[name].dt.start_time for name in periods})
 
 
 def _as_record(row: Any) -> dict[Any, Any]:

@@ -36,6 +36,8 @@ class Origin:
         Numbers about a summary as a whole, such as its size in bits.
     edge_labels
         What the codes of a subgraph's edges stand for.
+    reading
+        The reader's keywords that new data needs too.
     """
 
     query: dict[str, Any]
@@ -51,3 +53,4 @@ class Origin:
     unused: list[int] = field(default_factory=list)
     figures: dict[str, float] = field(default_factory=dict)
     edge_labels: list[Any] = field(default_factory=list)
+    reading: dict[str, Any] = field(default_factory=dict)

@@ -56,6 +56,7 @@ class Asked(NamedTuple):
             name: value for name, value in (keywords | self.limits).items() if value is not None
         }
         remarks = result_type.terms(query) + origin.pop("remarks", [])
+        origin["reading"] = getattr(data, "options", {})
         known = Origin(query, result_type.size_of(data), remarks=remarks, **origin)
         table = None if self.attributes is None else read_attributes(self.attributes, vocabulary)
         return result_type({}, {}, vocabulary, known, (), data, attributes=table)

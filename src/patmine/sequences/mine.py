@@ -16,8 +16,13 @@ from patmine.sequences.contrast.job import ContrastJob, plan_contrasts
 from patmine.sequences.contrast.kinds import ContrastKind
 from patmine.sequences.job import Job, asked_of, plan_plain
 from patmine.sequences.result import SequencePatterns, SequentialPatterns
+from patmine.sequences.saturation import is_saturated
 
 _ADVICE = "Raise `min_support=`, lower `max_size=` or `max_gap=`, or keep the best with `top=`."
+_SATURATED = (
+    "With any gaps, too many patterns are in nearly every sequence, so none is allowed. "
+    "`max_gap=` sets another limit."
+)
 _OF_CONTRASTS = ["positive", "alpha", "correction", "permutations", "diverse", "iterations"]
 _OF_CONTRASTS += ["min_growth", "min_conditional_growth", "max_other_support", "min_chi_squared"]
 _OF_CONTRASTS += ["counting", "min_density", "min_score", "max_deviation", "per_sequence"]
@@ -163,9 +168,15 @@ def plan_sequences(
                 f"`{name}=` is for contrasts, which need classes and their own `kind=`."
             )
     job = plan_plain(asked, SequentialPatterns)
-    if algorithm == "auto":
-        return job
-    return replace(job, hunt=replace(job.hunt, source=source, is_partial=algorithm == "clospan"))
+    if algorithm != "auto":
+        return replace(
+            job, hunt=replace(job.hunt, source=source, is_partial=algorithm == "clospan")
+        )
+    is_default = kind == top == "auto" and job.hunt.kind == "closed"
+    if is_default and not asked.limits and is_saturated(job.hunt):
+        job = plan_plain(asked._replace(limits={"max_gap": 0}), SequentialPatterns)
+        job.hunt.empty.origin.remarks.append(_SATURATED)
+    return job
 
 
 @takes_keywords_of(plan_sequences)

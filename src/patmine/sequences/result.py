@@ -18,7 +18,7 @@ from patmine.data.attributes import AGGREGATES
 from patmine.data.clock import in_words
 from patmine.data.sequences import Sequences, nested
 from patmine.data.vocabulary import Vocabulary
-from patmine.io.sequences import read_sequences
+from patmine.io.sequences import read_sequences_like
 from patmine.itemsets.facts import Sources
 from patmine.measures.expression import Fact
 from patmine.patterns.origin import Origin
@@ -155,8 +155,7 @@ class SequencePatterns(Hunted):
         return rows, ground.events_of(entries[:, self.alphabet.opens(whole.values)])
 
     def _read(self, data: Any) -> Sequences:
-        folds = self.vocabulary.habits.ignore_case and not isinstance(data, Sequences)
-        return read_sequences(data, ignore_case=folds)
+        return read_sequences_like(data, self.origin.reading, with_classes=False)
 
     def _covers(self, data: Sequences, run: Run) -> Ragged:
         return values_by_pattern(self._ground(data), self._whole, lambda found: found.rows, run)

@@ -23,6 +23,7 @@ from patmine.sequences.scope import Scope
 
 _ADVICE = "Raise `min_support=` or `min_confidence=`, or lower `max_size=` or `max_gap=`."
 _DEFAULT_TOP, _DEFAULT_POOL, _DEFAULT_MAX_SIZE = 20, 2000, 4
+_MOST_CUT_LATE = 50_000
 
 
 class SequenceRules(SequencePatterns):
@@ -97,7 +98,7 @@ def _plan(
         asked = asked._replace(
             min_count=max(int(counts.min(initial=len(data))), 2), max_size=max_size
         )
-        by = by or "excess_count"
+        where, by = where or "excess_count > 0", by or "excess_count"
     question = Question.parse(
         SequenceRules.fact_names, where=where, top=top, by=by or (top and "confidence") or None
     )
@@ -109,6 +110,8 @@ def _plan(
         SequenceRules, query | question.keywords, ranking=[s.text for s in question.scores]
     )
     frequent = replace(hunt, scope=Scope.of_all(hunt.scope.max_size, hunt.scope.allowed)).collect()
+    if run.stopped_by:  # there is no time to cut more, nor a way to tell what is redundant
+        frequent = frequent.take(slice(0 if non_redundant else _MOST_CUT_LATE))
     rules = _rules(empty, frequent, hunt.scope, least, run)
     rules = question.passing(_without_redundant(rules, run) if non_redundant else rules)
     if question.selects:

@@ -117,7 +117,6 @@ def plan_contrasts(
     keywords = {
         "kind": asked.kind,
         "target": data.target,
-        "before": [*data.before] or None,
         "positive": None if positive in (None, data.outcome) else groups.names[targets[0]],
         **question.keywords,
         **shown_keywords(asked, query, shown, seed),

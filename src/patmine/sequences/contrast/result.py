@@ -12,7 +12,7 @@ from patmine.core.errors import OptionError
 from patmine.core.ragged import Ragged
 from patmine.core.run import Run
 from patmine.data.sequences import Sequences
-from patmine.io.sequences import read_sequences
+from patmine.io.sequences import read_sequences, read_sequences_like
 from patmine.measures.expression import Fact
 from patmine.sequences.contrast.locations import LOCATION_FACTS, location_facts
 from patmine.sequences.result import SEQUENCE_FACTS, SequencePatterns
@@ -32,12 +32,9 @@ class SequenceContrasts(HuntedContrasts, SequencePatterns):
         """Test the same patterns on other sequences. The present measures stay, as ``mined_*``.
 
         `p_adjusted` then allows only for the patterns in this result, which were chosen beforehand.
-        `target` is as for `mine_sequences`, and by default the column that was mined.
+        `target` is as for `mine_sequences`, and by default what gave the classes before.
         """
-        if target is None and not isinstance(data, Sequences):
-            outcome = self.query.get("before")
-            given = {"before": outcome} if outcome else {"target": self.query.get("target")}
-            data = read_sequences(data, ignore_case=self.vocabulary.habits.ignore_case, **given)
+        data = read_sequences_like(data, self.origin.reading, with_classes=target is None)
         known = self.origin.labels["class"]
         return self._evaluated(groups_of(read_sequences(data, target=target), known))
 
