@@ -15,7 +15,7 @@ from patmine.sequences.hunt import Hunt
 from patmine.sequences.scope import Scope
 
 _REPEATS = 4  # a sequence has a typical item at least so often, before there is cause to test
-_MOST_WORK = 2 * 10**8  # sequences read, with 200 more for each pattern
+_MOST_WORK = 10**8  # a pattern costs its count, and ten sequences' lengths for its test of closure
 
 
 class _TooMuch(Exception):
@@ -26,11 +26,12 @@ def is_saturated(hunt: Hunt[Any]) -> bool:
     """Say whether the most frequent closed patterns take more than a few seconds to find."""
     data, work = hunt.ground.data, [0]
     shares = data.events.item_counts / max(len(data.rows.values), 1)
-    if len(data.rows.values) * (shares @ shares) < _REPEATS * max(len(data), 1):
+    length = len(data.rows.values) // max(len(data), 1)
+    if length * (shares @ shares) < _REPEATS:
         return False
 
     def spend(brood: Brood, _: Brood) -> None:
-        work.append(int((brood.tallies & COUNT).sum()) + 200 * len(brood.tallies))
+        work.append(int((brood.tallies & COUNT).sum()) + 10 * length * len(brood.tallies))
         if sum(work) > _MOST_WORK:
             raise _TooMuch
 
