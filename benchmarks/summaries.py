@@ -73,9 +73,8 @@ def summary_table(repeats: int) -> Iterator[list[str]]:
     yield ["Call", "Data", "Patterns", "Outcome", "Seconds"]
     mushroom, groceries, zoo = map(baskets_of, ["mushroom", "groceries", "zoo"])
     by_class = pm.read_baskets(pm.read_table(TABLES / "mushroom.csv"), target="class")
-    sign, book = (
-        pm.read_sequences(DATA.with_name("sequences") / f"{n}.txt") for n in ("SIGN", "LEVIATHAN")
-    )
+    logs = (DATA.with_name("sequences") / f"{name}.txt" for name in ("SIGN", "LEVIATHAN", "FIFA"))
+    sign, book, clicks = map(pm.read_sequences, logs)
     share, cells, ratio = "covers {coverage:.1%}", "{error:,} wrong cells", "ratio {ratio:.1%}"
     jobs = [
         (pm.summarize, {"method": "tiling"}, "mushroom", mushroom, share),
@@ -83,6 +82,7 @@ def summary_table(repeats: int) -> Iterator[list[str]]:
         (pm.summarize, {"method": "surprise"}, "groceries", groceries, share),
         (pm.summarize, {}, "SIGN", sign, ratio),
         (pm.summarize, {}, "LEVIATHAN", book, ratio),
+        (pm.summarize, {}, "FIFA", clicks, ratio),
         (pm.summarize_groups, {}, "mushroom by class", by_class, ratio),
         (pm.factorize, {}, "mushroom", mushroom, cells),
         (pm.factorize, {"method": "from-below"}, "mushroom", mushroom, cells),

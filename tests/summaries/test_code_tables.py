@@ -218,9 +218,27 @@ def test_the_bits_and_usages_of_groups_are_their_definition(baskets, data):
     bare = oracle.diffnorm_total(sets, dict.fromkeys(scopes, ()))
     assert found.figures["baseline_bits"] == pytest.approx(bare)
     assert found.figures["ratio"] <= 1
+    other = {"a": baskets, "b": baskets[::3], "c": baskets[:cut]}
+    expected = oracle.diffnorm_total({n: as_sets(rows) for n, rows in other.items()}, scopes)
+    assert found.evaluate(other).figures["total_bits"] == pytest.approx(expected)
     own = {s for scope, patterns in scopes.items() if "a" in scope for s in patterns}
     used = {frozenset(row["pattern"]): row['usage("a")'] for row in found if row['usage("a")']}
     assert used == {s: n for s, n in oracle.usages(sets["a"], own).items() if len(s) > 1}
+
+
+def test_a_costly_ranking_still_leads_to_the_planted_patterns(monkeypatch):
+    monkeypatch.setattr("patmine.summaries.pairs._COSTLY_NANOSECONDS", 0)
+    found = pm.summarize(rows := planted(), restarts=0)
+    assert set(sets_of(found[:3])) == set(PLANTED)
+    patterns = set(sets_of(found.filter("size > 1")))
+    assert found.figures["total_bits"] == pytest.approx(oracle.total(as_sets(rows), patterns))
+    assert set(sets_of(pm.summarize_groups(grouped())[:4])) >= set(PLANTED)
+
+
+def test_groups_too_wide_for_the_memory_are_refused():
+    rows = [[*range(start, start + 300)] for start in range(4)]
+    with pytest.raises(pm.TooManyPatterns, match="rarest items"):
+        pm.summarize_groups({"a": rows, "b": rows}, max_memory="5MB")
 
 
 def test_groups_come_from_a_target_or_from_several_tables():
@@ -228,11 +246,27 @@ def test_groups_come_from_a_target_or_from_several_tables():
     by_target = pm.summarize_groups(frame, target="left")
     parts = frame.partition_by("left", as_dict=True, include_key=False)
     by_table = pm.summarize_groups({name: pm.read_table(part) for (name,), part in parts.items()})
-    assert by_table.figures == pytest.approx(by_target.figures)
+    frames = {name: part for (name,), part in parts.items()}
+    for found in by_table, pm.summarize_groups(frames), by_table.evaluate(frames):
+        assert found.figures == pytest.approx(by_target.figures)
     with pytest.raises(pm.OptionError, match="no group"):
         pm.summarize_groups(grouped(20), scopes=[["east", "wset"]])
     with pytest.raises(pm.OptionError, match="target="):
         pm.summarize_groups(letters(T7))
+
+
+def test_groups_are_evaluated_on_rows_whose_groups_are_known(tmp_path):
+    frame = pm.datasets.customers().frame.head(300)
+    jobs = [(frame, {"target": "left"}), (grouped(100), {"scopes": [["west", "south"]]})]
+    for data, options in jobs:
+        (found := pm.summarize_groups(data, **options)).save(tmp_path / "found.parquet")
+        again = pm.load(tmp_path / "found.parquet").evaluate(data)
+        assert again.figures == pytest.approx(found.figures)
+        assert again.to_polars().select(found.measures).equals(found.to_polars()[found.measures])
+    assert not found.evaluate({"east": [["new"]]}).column("usage").any()
+    assert found.evaluate(data["east"]).measures == ("count", "support")
+    with pytest.raises(pm.InputError, match="'north', but the groups are"):
+        found.evaluate({"east": [[1]], "north": [[1]]})
 
 
 def test_each_row_is_completed_with_its_shortest_code():

@@ -7,7 +7,7 @@ from hypothesis import strategies as st
 
 import patmine as pm
 from patmine.core.run import Run
-from patmine.summaries.serial import _Table
+from patmine.summaries.serial_table import SerialTable
 from tests.oracles import summaries as oracle
 from tests.summaries.support import as_sets
 
@@ -37,7 +37,7 @@ def patterns_of(found):
 def test_each_change_saves_what_the_definition_says(log, pool, data):
     sequences, table, members = (
         [*map(as_sets, log)],
-        _Table(pm.read_sequences(log), 3, Run()),
+        SerialTable(pm.read_sequences(log), 3, Run()),
         set(),
     )
 
@@ -98,3 +98,12 @@ def test_no_occurrence_runs_from_one_visit_into_the_next():
         log, sequence="user", time="time", event="event", idle_gap=50, count_by="user"
     )
     assert pm.summarize(visits).column("size").tolist() == [2, 2]
+
+
+def test_a_pattern_is_found_from_its_rarest_item():
+    log = [[[0]] * n + [[0, 1]] + [[0]] * 60 + [[2]] for n in (0, 1, 2, 40)]
+    sequences, table = [*map(as_sets, log)], SerialTable(pm.read_sequences(log), 3, Run())
+    for tokens, events in {(0, 0, 2): [[0], [0], [2]], (0, 0, 4): [[0], [0, 1]]}.items():
+        after = sum(oracle.serial_lengths(sequences, [tuple(as_sets(events))]))
+        saved = sum(oracle.serial_lengths(sequences, [])) - after
+        assert table.toggle(tokens, commits=False) == pytest.approx(saved)

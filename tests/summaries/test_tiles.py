@@ -93,3 +93,15 @@ def test_planted_factors_are_recovered(method):
 def test_a_factor_pays_for_an_item_that_new_data_lack():
     found = pm.factorize(letters("5*abc | d"), top=1).evaluate(letters("2*ab | a"))
     assert (found[0]["usage"], found[0]["wrong_cells"], found.figures["error"]) == (2, 2, 3)
+
+
+@pytest.mark.parametrize("method", ["asso", "from-below"])
+def test_factors_count_pairs_in_blocks_and_heed_the_time_between_them(method, monkeypatch):
+    whole = pm.factorize(rows := planted(200, 18), method=method, top=3)
+    monkeypatch.setattr("patmine.summaries.factors._PAIRS_AT_ONCE", 500)
+    assert repr(pm.factorize(rows, method=method, top=3)) == repr(whole)
+    clock = iter([1, 1, 1])
+    monkeypatch.setattr("patmine.core.run.Run.seconds_left", property(lambda _: next(clock, -1)))
+    late = pm.factorize(rows, method=method, time_limit=60)
+    assert not late.complete
+    assert late.column("size").all()

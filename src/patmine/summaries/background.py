@@ -45,9 +45,6 @@ def _log_odds(ones: Array, cells: Array) -> Array:
     def margins(blocks: Array) -> Array:
         return np.append(blocks.sum(1), blocks.sum(0))
 
-    def summed(parameters: Array) -> Array:
-        return parameters[: len(cells), None] + parameters[len(cells) :]
-
     def loss(odds: Array) -> float:
         return float((cells * np.logaddexp(0, odds) - ones * odds).sum())
 
@@ -58,13 +55,19 @@ def _log_odds(ones: Array, cells: Array) -> Array:
         if (np.abs(excess) <= _CLOSE_ENOUGH * margins(cells)).all():
             break
         # Rows can rise as columns fall, so the matrix is singular without a little more weight.
-        curvature = np.diag(margins(spread) * (1 + 1e-9) + 1e-12)
-        curvature[: len(cells), len(cells) :], curvature[len(cells) :, : len(cells)] = (
-            spread,
-            spread.T,
-        )
-        step, before = summed(np.linalg.solve(curvature, excess)), loss(odds)
+        diagonal = margins(spread) * (1 + 1e-9) + 1e-12
+        step, before = _newton_step(spread, diagonal, excess), loss(odds)
         while loss(odds - step) > before * (1 + 1e-12):
             step /= 2
         odds -= step
     return odds
+
+
+def _newton_step(spread: Array, diagonal: Array, excess: Array) -> Array:
+    """Solve for the rows' parameters alone. Those of the columns, often far more, follow."""
+    rows, columns = slice(len(spread)), slice(len(spread), None)
+    scaled = spread / diagonal[columns]
+    curvature = np.diag(diagonal[rows]) - np.einsum("ik,jk", scaled, spread)
+    of_rows = np.linalg.solve(curvature, excess[rows] - scaled @ excess[columns])
+    step: Array = of_rows[:, None] + (excess[columns] - of_rows @ spread) / diagonal[columns]
+    return step

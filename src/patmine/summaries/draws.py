@@ -130,16 +130,15 @@ def _scrambled(counter: np.uint64) -> int:
 
 
 @inlined
-def _mark_roles(
-    roles: Array, own: Int32s, size: int, other: Int32s, length: int, rule: int
-) -> None:
-    """Mark each item 0 if it is never drawn, 1 if it may be, and 3 if one such must be."""
-    j = 0
+def _mark_shared(marks: Array, own: Int32s, size: int, other: Int32s, length: int) -> int:
+    """Mark the items that another row has too, and count them."""
+    j = count = 0
     for i in range(size):
         while j < length and other[j] < own[i]:
             j += 1
-        is_shared = j < length and other[j] == own[i]
-        roles[i] = 3 * is_shared if rule == OF_BOTH else 3 - 2 * is_shared
+        marks[i] = j < length and other[j] == own[i]
+        count += marks[i]
+    return count
 
 
 @kernel
@@ -149,31 +148,33 @@ def draw_subsets(
     seconds: Int64s,
     rule: int,
     seed: int,
-    roles: Array,
+    marks: Array,
     ends: Int64s,
     out: Int32s,
 ) -> None:
     """Draw a subset of each first row, by tossing coins until the rule is met.
 
     `seconds` are other rows or, `WITH_PIVOT`, the place of an item that is always taken.
+    `marks` are ones, twice as many as the longest row has items.
     """
-    starts, items = data
-    counter, roles, out, end, coins = np.uint64(seed), at(roles, 0), at(out, 0), 0, 0
+    (starts, items), may_take, spare = data, at(marks, 0), at(marks, len(marks) // 2)
+    counter, out, end, coins = np.uint64(seed), at(out, 0), 0, 0
     for draw in range(len(firsts)):
-        row, second = firsts[draw], seconds[draw]
+        row, second = firsts[draw], seconds[draw] if rule >= OF_BOTH else 0
         own, size = at(items, starts[row]), starts[row + 1] - starts[row]
-        if rule >= OF_BOTH:
-            length = starts[second + 1] - starts[second]
-            _mark_roles(roles, own, size, at(items, starts[second]), length, rule)
-        pivot, taken = second if rule == WITH_PIVOT else -1, 0
-        while taken < 2:
-            end, taken = ends[draw], 0
+        other, length = at(items, starts[second]), starts[second + 1] - starts[second]
+        if rule == OF_BOTH:
+            _mark_shared(may_take, own, size, other, length)
+        pivot, taken = seconds[draw] if rule == WITH_PIVOT else -1, 0
+        while not taken:
+            end = ends[draw]
             for i in range(size):
                 if i & 63 == 0:
                     counter += np.uint64(1)
                     coins = _scrambled(counter)
-                role = roles[i] & -((coins >> (i & 63)) & 1 | (i == pivot))
                 out[end] = own[i]
-                end += role & 1
-                taken |= role
+                end += may_take[i] & ((coins >> (i & 63)) & 1 | (i == pivot))
+            taken = end - ends[draw]
+            if rule == NOT_OF_SECOND and taken <= length:
+                taken -= _mark_shared(spare, at(out, ends[draw]), taken, other, length)
         ends[draw + 1] = end

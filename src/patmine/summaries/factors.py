@@ -27,6 +27,7 @@ if TYPE_CHECKING:
     from scipy.sparse import csr_array
 
 _ROWS_AT_ONCE = 1 << 13
+_PAIRS_AT_ONCE = 1 << 21
 _BYTES_A_PAIR = 40
 _CONFIDENCES = 0.7, 0.5, 0.9, 0.6, 0.8  # in the order to try, if time is short
 
@@ -100,20 +101,29 @@ class _Cells:
         return int(new.sum()), int(self.covered.count_nonzero() - before - new.sum())
 
 
-def _together(ones: Any, run: Run) -> Any:
-    """Count the rows that hold each pair of items."""
-    pairs = int((np.diff(ones.indptr).astype(np.int64) ** 2).sum())
-    run.check_room(_BYTES_A_PAIR * min(pairs, ones.shape[1] ** 2))
-    return (ones.T @ ones).T.tocsr()
+def _implied(ones: Any, confidence: float, run: Run) -> Any:
+    """Return for each item those that follow from it with some confidence, or none once too late.
 
+    The counts of all pairs of items would be far larger, so they are made a block at a time.
+    """
+    from scipy.sparse import vstack
 
-def _implied(together: Any, confidence: float) -> Any:
-    """Return for each item those that follow from it with some confidence."""
-    implied = together.copy()
-    counts = np.repeat(together.diagonal(), np.diff(together.indptr))
-    implied.data = (together.data / counts >= confidence).astype(np.int64)
-    implied.eliminate_zeros()
-    return implied.sorted_indices()
+    holders, kept = ones.T.tocsr(), []
+    counts, pairs = np.diff(holders.indptr), holders @ np.diff(ones.indptr) + 1
+
+    def block(items: slice) -> Any:
+        if not run.may_go_on():
+            return holders[items, :0] @ ones[:0]
+        implied = holders[items] @ ones
+        confidences = implied.data / np.repeat(counts[items], np.diff(implied.indptr))
+        implied.data = (confidences >= confidence).astype(np.int64)
+        implied.eliminate_zeros()
+        kept.append(implied.nnz)
+        run.check_room(_BYTES_A_PAIR * sum(kept))
+        return implied.sorted_indices()
+
+    pieces = Ragged.from_lengths(pairs, np.empty(pairs.sum(), "V0")).pieces(_PAIRS_AT_ONCE)
+    return vstack(run.map(block, pieces), format="csr")
 
 
 def _best(sets: Any, scores: Array) -> Array:
@@ -124,7 +134,7 @@ def _best(sets: Any, scores: Array) -> Array:
 def asso(baskets: Baskets, query: dict[str, Any], run: Run) -> Iterator[Array]:
     """Yield factors, each the items that one item implies."""
     cells, penalty = _Cells(baskets.rows, len(baskets.vocabulary)), query["penalty"]
-    candidates = _implied(_together(cells.ones, run), query["min_confidence"])
+    candidates = _implied(cells.ones, query["min_confidence"], run)
     sets = Ragged(int64s(candidates.indptr), candidates.indices)
     clues = _clues(sets, baskets.item_counts, penalty)
 
@@ -188,8 +198,8 @@ def _add_gains(
 def from_below(baskets: Baskets, query: dict[str, Any], run: Run) -> Iterator[Array]:
     """Yield closed sets, each grown by the item that adds most open cells, while one does."""
     cells = _Cells(baskets.rows, len(baskets.vocabulary))
-    closures = _implied(_together(cells.ones, run), 1)
-    while cells.open.count_nonzero():
+    closures = _implied(cells.ones, 1, run)
+    while cells.open.count_nonzero() and not run.stopped_by:
         ones, still_open, steps = cells.ones, cells.open, closures
         items, most = np.empty(0, np.int32), 0
         gains = _open_in_closures(baskets, cells, closures)
@@ -197,7 +207,7 @@ def from_below(baskets: Baskets, query: dict[str, Any], run: Run) -> Iterator[Ar
             items, most = _best(steps, gains), gains.max()
             rows = np.flatnonzero(ones[:, items].sum(axis=1) == len(items))
             ones, still_open = ones[rows], still_open[rows]
-            steps = _implied(_together(ones, run), 1)
+            steps = _implied(ones, 1, run)
             gains = steps.multiply(ones.T @ still_open).sum(axis=1)
         yield items
         cells.cover(cells.users(items, None), items)

@@ -1,5 +1,6 @@
 """The pairs of slots that are used in the same rows."""
 
+from functools import partial
 from typing import NamedTuple
 
 import numpy as np
@@ -7,12 +8,21 @@ import numpy as np
 from patmine.core.arrays import Int32s, Int64s
 from patmine.core.kernel import inlined, kernel
 from patmine.core.pointers import raw
-from patmine.core.run import Run
+from patmine.core.run import Run, interruptibly
 from patmine.summaries.cover import Cover
 from patmine.summaries.covering import SLOTS, State, size_of
 
 CHEAP_NANOSECONDS = 200_000  # work that a search may do again for each pattern that it keeps
+_COSTLY_NANOSECONDS = 10_000_000
 _BYTES_A_PAIR = 48  # with its estimate and its place in a ranking
+
+
+def allowed_drift(work: int) -> float:
+    """Return the share by which a usage may change before the estimates that used it are stale.
+
+    If any change counted, a common item could join only one pattern for each costly ranking.
+    """
+    return 0.25 if work > _COSTLY_NANOSECONDS else 0.0
 
 
 class Pairs(NamedTuple):
@@ -45,7 +55,8 @@ class PairCounter:
     """
 
     def __init__(self, cover: Cover, min_count: int, max_size: int, run: Run) -> None:
-        self._cover, self._limits, self._run, self.work = cover, (min_count, max_size), run, 0
+        self._cover, self._limits, self._run = cover, (min_count, max_size), run
+        self.work = int((np.diff(cover.state.starts) ** 2).sum()) // 2
         self._places = [np.empty(len(cover.state.items) + 1, np.int32) for _ in range(4)]
         self._pairs = self._empty(0)
 
@@ -59,7 +70,8 @@ class PairCounter:
             room = _Room(
                 parts, rows, row_ends, earlier, latest, np.zeros(slots, np.int64), partners
             )
-            found, self.work = _count(state, len(state.weights), room, *self._limits, self._pairs)
+            count = partial(_count, state, len(state.weights), room, *self._limits, self._pairs)
+            found, self.work = interruptibly(count, self.work // 8)
             if found <= len(self._pairs.left):
                 return Pairs(*(column[:found] for column in self._pairs))
             self._run.check_room(_BYTES_A_PAIR * found * 3 // 2)

@@ -111,9 +111,9 @@ class ItemsetSampler:
         def subsets(piece: tuple[int, int]) -> tuple[Ragged, Int64s]:
             some, seed = slice(piece[0], piece[0] + step), piece[1]
             rows = firsts[some], seconds[some]
-            ends, roles = np.zeros(len(rows[0]) + 1, np.int64), np.full(baskets.longest, 3, "i1")
+            ends, marks = np.zeros(len(rows[0]) + 1, np.int64), np.ones(2 * baskets.longest, "i1")
             out = np.empty(sizes[some].sum() + 1, np.int32)
-            draws.draw_subsets(data, *rows, self._rule, seed, roles, ends, out)
+            draws.draw_subsets(data, *rows, self._rule, seed, marks, ends, out)
             sets = Ragged(ends, out[: ends[-1]])
             counts = cover_counts(baskets, sets, Run(threads=1, progress=False))
             return sets.with_values(sets.values.astype(baskets.vocabulary.code_type)), counts

@@ -3,6 +3,7 @@
 from __future__ import annotations
 
 from bisect import bisect_left
+from itertools import accumulate
 from typing import NamedTuple
 
 import numpy as np
@@ -95,7 +96,7 @@ class SerialCover:
             start + len(pattern),
         )
         line.steps[slot] = sum(token < self.n_items for token in pattern)
-        firsts = self._holders.row(pattern[0]).copy()
+        firsts = self._possible_firsts(pattern)
         found = windows.find_windows(line, slot, firsts)
         self._make_room(_OF_WINDOWS, end := begin + found)
         line, own = self.line, slice(begin, end)
@@ -103,7 +104,20 @@ class SerialCover:
         key = (-len(pattern), -(found if support is None else support), pattern)
         return Member(slot, begin, end, key)
 
+    def _possible_firsts(self, pattern: Tokens) -> Array:
+        """Return the events of a pattern's first item or, if far fewer, those before its rarest."""
+        holders = [self._holders.row(token % self.n_items) for token in pattern]
+        rarest = min(range(len(pattern)), key=lambda place: len(holders[place]))
+        steps = [*accumulate(token < self.n_items for token in pattern)]
+        if 4 * steps[-1] * len(holders[rarest]) >= len(holders[0]):
+            return holders[0].copy()
+        firsts = np.sort(holders[rarest][:, None] - np.arange(steps[-1]), None) - steps[rarest] + 1
+        firsts = firsts[firsts >= 0]
+        return int32s(firsts[np.diff(firsts, prepend=-1) > 0])
+
     def _commit(self, pattern: Tokens, member: Member, place: int) -> None:
+        ranks = self.line.ranks[: len(self.patterns)]
+        ranks[ranks > 2 * place] += -2 if pattern in self.members else 2
         if self.members.pop(pattern, None):
             del self._order[place]
             self.line.ranks[member.slot] = NONE
@@ -117,8 +131,6 @@ class SerialCover:
                 links = windows.link_windows(self.line, member.begin, member.end, is_member, writes)
                 self._make_room(("links", "linked"), links)
             self.line.scalars[windows.LINKS] = links
-        later = [member.slot for member in self._order[place:]]
-        self.line.ranks[later] = 2 * np.arange(place, len(self._order)) + 1
 
     def _make_room(self, names: tuple[str, ...], length: int) -> None:
         if length > len(getattr(self.line, names[0])):

@@ -7,6 +7,7 @@ only when a whole pass keeps nothing.
 """
 
 from collections.abc import Iterator
+from functools import partial
 from typing import NamedTuple
 
 import numpy as np
@@ -14,11 +15,11 @@ import numpy as np
 from patmine.core.arrays import Array, Int32s, Int64s
 from patmine.core.kernel import inlined, kernel, subroutine
 from patmine.core.pointers import at, raw
-from patmine.core.run import Run
+from patmine.core.run import Run, interruptibly
 from patmine.summaries.acceptance import SLICE_NANOSECONDS, TOLERANCE, accept, shared_growth, worth
 from patmine.summaries.cover import Cover
 from patmine.summaries.covering import SLOTS, WORK, State, is_before, size_of
-from patmine.summaries.pairs import CHEAP_NANOSECONDS, PairCounter, Pairs
+from patmine.summaries.pairs import CHEAP_NANOSECONDS, PairCounter, Pairs, allowed_drift
 
 _MOST_UNPROMISING = 200_000  # among more pairs, only those are tried that should save bits
 
@@ -30,6 +31,8 @@ class _Ranking(NamedTuple):
     ----------
     usages
         As they were when the estimates were made.
+    slack
+        How far each may change before those are stale.
     keys
         The fingerprint of each slot.
     refused
@@ -41,6 +44,7 @@ class _Ranking(NamedTuple):
     heap: Int64s
     estimates: Array
     usages: Int64s
+    slack: Array
     keys: Int64s
     refused: Int64s
 
@@ -52,12 +56,15 @@ def slim(cover: Cover, min_count: int, max_size: int, run: Run) -> Iterator[None
     salt, salted_at, is_fresh = 1, 0, True
     while True:
         pairs, keys = counter.count(), cover.keys()
+        yield
         scalars[WORK], salted_at = scalars[WORK] + counter.work, salted_at + counter.work
         heap, estimates = np.empty(len(pairs.left), np.int64), np.empty(len(pairs.left))
         usages = cover.state.usages[: len(keys)].copy()
-        ranking = _Ranking(pairs.left, pairs.right, heap, estimates, usages, keys, refused)
+        slack = allowed_drift(counter.work) * usages
+        ranking = _Ranking(pairs.left, pairs.right, heap, estimates, usages, slack, keys, refused)
         least = 0.0 if len(heap) > _MOST_UNPROMISING else -np.inf
-        left, kept = _rank(cover.state, pairs, ranking, len(refused) - 1, salt, least), 0
+        rank = partial(_rank, cover.state, pairs, ranking, len(refused) - 1, salt, least)
+        left, kept = interruptibly(rank, len(heap)), 0
         while left and kept * CHEAP_NANOSECONDS <= counter.work:
             queue = np.empty_like(cover.state.order)
             left, is_kept = _offer(cover.state, ranking, left, len(refused) - 1, salt, queue)
@@ -153,8 +160,8 @@ def _offer(
         ranking.heap[0] = ranking.heap[length]
         _sift(state, ranking, 0, length)
         key, left, right = _key(ranking, pair), ranking.left[pair], ranking.right[pair]
-        is_stale = state.usages[left] != ranking.usages[left]
-        is_stale |= state.usages[right] != ranking.usages[right]
+        is_stale = abs(state.usages[left] - ranking.usages[left]) > ranking.slack[left]
+        is_stale |= abs(state.usages[right] - ranking.usages[right]) > ranking.slack[right]
         state.scalars[WORK] += 300
         if not is_stale and ranking.refused[key & mask] != key + salt:
             ranking.refused[key & mask] = key + salt

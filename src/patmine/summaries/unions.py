@@ -3,10 +3,16 @@
 from collections.abc import Callable, Iterator
 from typing import TypeVar
 
+from patmine.core.arrays import Array
 from patmine.core.run import Run
-from patmine.summaries.pairs import CHEAP_NANOSECONDS
+from patmine.summaries.pairs import CHEAP_NANOSECONDS, allowed_drift
 
 Union = TypeVar("Union")
+
+
+def are_current(ranked: Array, usages: Array, work: int) -> bool:
+    """Say whether usages are still near enough to those in a ranking that took some work."""
+    return bool((abs(usages - ranked) <= allowed_drift(work) * ranked).all())
 
 
 def keep_improving(
