@@ -119,7 +119,7 @@ def log_table(repeats: int) -> Iterator[list[str]]:
     queries = {
         "the default": ({}, {}),
         '`max_delay="5m"`': ({}, {"max_delay": "5m"}),
-        '`before="cancel"`': ({"before": "cancel"}, {}),
+        '`before="cancel"`, contrasted': ({"before": "cancel"}, {}),
     }
     with TemporaryDirectory() as folder:
         paths = [Path(folder) / f"{users}.parquet" for users in (50_000, 500_000)]

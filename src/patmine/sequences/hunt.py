@@ -140,7 +140,7 @@ class Hunt(BaseHunt[Result]):
             scope.allowed,
             in_target,
             self.kind,
-            [*checks, *self.checks, *([partial(_judged, judge)] if judge else [])],
+            [*checks, *([partial(_judged, judge)] if judge else []), *self.checks],
             self.reads_last,
             skips_ahead=not scope.asks_for_items,
         )
