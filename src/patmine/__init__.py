@@ -1,4 +1,4 @@
-"""Pattern mining for baskets: frequent, closed and maximal itemsets, and association rules.
+"""Pattern mining in baskets, tables, event logs and graphs.
 
 Names are imported when first used, so that the command line starts quickly.
 """
