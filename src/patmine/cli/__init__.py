@@ -35,10 +35,11 @@ _COMMANDS = {
     "compare": "Time algorithms for itemsets side by side, and check that they agree.",
     "sample": "Print generated data to try patmine on.",
 }
-_MODULES = dict.fromkeys(["sequences", "sequence-rules", "episodes", "periodic"], "sequences")
-_MODULES |= dict.fromkeys(["subgraphs", "regions"], "graphs")
-_MODULES["summarize"] = "summaries"
-_MODULES["classify"] = "classify"
+# The module of each command that is not in `commands`.
+_MODULES = dict.fromkeys(["itemsets", "rules", "recommend", "multilevel", "means"], "baskets")
+_MODULES |= dict.fromkeys(["sequences", "sequence-rules", "episodes", "periodic"], "sequences")
+_MODULES |= dict.fromkeys(["subgraphs", "regions"], "graphs") | {"summarize": "summaries"}
+_MODULES |= {name: name for name in ("contrast", "classify", "profile")}
 
 
 def run(arguments: Sequence[str]) -> int:

@@ -1,18 +1,66 @@
-"""Reading, mining and checking contrasts from the options of a command."""
+"""The command for contrasts: reading, mining and checking them."""
 
 from dataclasses import replace
+from typing import Annotated
+
+from cyclopts import Parameter
 
 from patmine.cli.messages import say
+from patmine.cli.output import File, destination
 from patmine.cli.reading import read_for_contrast
-from patmine.cli.signatures import Keywords
+from patmine.cli.signatures import Keywords, with_options_of
 from patmine.contrast.mine import mine_contrasts
 from patmine.contrast.result import Contrasts
 from patmine.core.errors import OptionError
 from patmine.data.baskets import Baskets
 from patmine.data.table import Table
+from patmine.io.baskets import read_baskets
+from patmine.io.table import read_table
 
 
-def find_contrasts(
+@with_options_of(mining=mine_contrasts, table=read_table, baskets=read_baskets, output=destination)
+def contrast(
+    file: File,
+    after: Annotated[
+        str | None, Parameter(help="A later file, to contrast with the first.")
+    ] = None,
+    /,
+    *,
+    holdout: float | None = None,
+    check: str | None = None,
+    site: str | None = None,
+    findings: Annotated[bool, Parameter(negative=())] = False,
+    mining: Keywords,
+    table: Keywords,
+    baskets: Keywords,
+    output: Keywords,
+) -> None:
+    """Find what sets one group of rows apart from the others.
+
+    Parameters
+    ----------
+    holdout
+        Hold back this share of a table's rows, and test the patterns on them.
+    check
+        Test the patterns on the rows of this file.
+    site
+        Test the patterns within each value of this column, which makes no conditions.
+    findings
+        Print a sentence for each pattern.
+    """
+    place = destination(**output).apart_from(file, after, check, mining.get("context"))
+    if findings and output.keys() - {"rows"}:
+        raise OptionError("--findings prints sentences, so it takes no -o or --to.")
+    found = _found(file, after, table | baskets, mining, holdout, check, site)
+    if findings:
+        say(found.header())
+        for finding in (found if place.rows is None else found.head(place.rows)).findings():
+            print(finding)
+    else:
+        place.deliver(lambda: found)
+
+
+def _found(
     file: str,
     after: str | None,
     reading: Keywords,

@@ -2,7 +2,6 @@
 
 import inspect
 import io
-from contextlib import suppress
 from pathlib import Path
 from typing import Any
 
@@ -10,22 +9,14 @@ from patmine.cli.messages import say
 from patmine.cli.signatures import Keywords
 from patmine.core.errors import OptionError
 from patmine.data.baskets import Baskets
-from patmine.data.graphs import Graphs
-from patmine.data.sequences import Sequences
 from patmine.data.table import Table
 from patmine.io.baskets import read_baskets
 from patmine.io.columns import LayoutInDoubt
-from patmine.io.graphs import LAYOUTS as OF_GRAPHS
-from patmine.io.graphs import holds_graphs, read_graphs
 from patmine.io.reading import LAYOUTS
-from patmine.io.sequences import LAYOUTS as OF_SEQUENCES
-from patmine.io.sequences import read_sequences
 from patmine.io.source import read_source
-from patmine.io.spmf import HoldsSequences
 from patmine.io.table import read_table
 
-_OF_BASKETS, _OF_TABLES = (set(inspect.signature(f).parameters) for f in (read_baskets, read_table))
-_OF_LOGS = set(inspect.signature(read_sequences).parameters)
+OF_BASKETS, OF_TABLES = (set(inspect.signature(f).parameters) for f in (read_baskets, read_table))
 _ROLES = ("weight", "target")
 
 
@@ -35,6 +26,13 @@ def read_as_baskets(file: str, options: Keywords) -> Baskets:
         return read_baskets(file, **options)
     roles = {role: options[role] for role in _ROLES if role in options}
     return read_baskets(_read_table(file, options), **roles)
+
+
+def read_aloud(file: str, reading: Keywords) -> Baskets:
+    """Read as `read_as_baskets` does, and say how."""
+    baskets = read_as_baskets(file, reading)
+    say(repr(baskets))
+    return baskets
 
 
 def read_either(file: str, options: Keywords) -> Baskets | Table:
@@ -50,42 +48,26 @@ def read_either(file: str, options: Keywords) -> Baskets | Table:
         if not baskets.vocabulary.are_conditions:
             return baskets
     except LayoutInDoubt:
-        if options.keys() - _OF_TABLES - {*_ROLES}:
+        if options.keys() - OF_TABLES - {*_ROLES}:
             raise
         say("Read this as a table. For baskets, name `basket=` and `item=`, or a `format=`.")
     return _read_table(source if source is file else io.BytesIO(source.getvalue()), options)
-
-
-def read_any(file: str, options: Keywords) -> Baskets | Table | Sequences | Graphs:
-    """Read graphs or sequences if the options or the file ask for them, else as `read_either`."""
-    of_graphs = options.keys() - _OF_BASKETS - _OF_TABLES - _OF_LOGS
-    if of_graphs or options.get("format") in OF_GRAPHS or holds_graphs(file):
-        for name in sorted(options.keys() - inspect.signature(read_graphs).parameters.keys()):
-            raise OptionError(f"`{name}=` is not for graphs.")
-        return read_graphs(file, **options)
-    of_logs = options.keys() - _OF_BASKETS - _OF_TABLES
-    if not (of_logs or options.get("format") in {*OF_SEQUENCES} - {*LAYOUTS}):
-        with suppress(*[HoldsSequences] * Path(file).is_file()):
-            return read_either(file, options)
-    for name in sorted(options.keys() - _OF_LOGS):
-        raise OptionError(f"`{name}=` is not for sequences.")
-    return read_sequences(file, **options)
 
 
 def read_for_contrast(file: str, options: Keywords, target: str | None) -> Baskets | Table:
     """Read a table, unless the options are those of baskets. Without a target, the file decides."""
     if target is None:
         return read_either(file, options)
-    if options.keys() - _OF_TABLES or options.get("format") in LAYOUTS:
+    if options.keys() - OF_TABLES or options.get("format") in LAYOUTS:
         return read_as_baskets(file, options | {"target": target})
     return _read_table(file, options)
 
 
 def _ask_for_table(options: Keywords) -> bool:
-    return options.get("format") == "table" or bool(options.keys() - _OF_BASKETS)
+    return options.get("format") == "table" or bool(options.keys() - OF_BASKETS)
 
 
 def _read_table(source: Any, options: Keywords) -> Table:
-    for name in sorted(options.keys() - _OF_TABLES - {*_ROLES}):
+    for name in sorted(options.keys() - OF_TABLES - {*_ROLES}):
         raise OptionError(f"`{name}=` is for baskets, but the other options are for a table.")
-    return read_table(source, **{name: options[name] for name in options.keys() & _OF_TABLES})
+    return read_table(source, **{name: options[name] for name in options.keys() & OF_TABLES})

@@ -2,7 +2,7 @@
 
 from patmine.cli.messages import say
 from patmine.cli.output import File, destination
-from patmine.cli.reading import read_any
+from patmine.cli.profile import read_any
 from patmine.cli.signatures import Keywords, with_options_of
 from patmine.data.table import Table
 from patmine.io.baskets import read_baskets
