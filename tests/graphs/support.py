@@ -8,12 +8,12 @@ import networkx as nx
 from tests.oracles.graphs import identity
 
 
-def random_graphs(seed, directed, most=6):
+def random_graphs(seed, directed, most=6, largest=6):
     """Few labels, so that patterns have symmetries. Some graphs are variants of the first."""
     draw, graphs = random.Random(seed), []
     names, kinds = draw.choice(["a", "ab", "aab", "abc"]), draw.choice([[0], [0], [3, 7]])
     for _ in range(draw.randint(2, most)):
-        n = draw.randint(1, 6)
+        n = draw.randint(1, largest)
         pairs = [*(permutations if directed else combinations)(range(n), 2)]
         pairs = draw.sample(pairs, min(len(pairs), draw.randint(2, 7)))
         graph = draw.choices(names, k=n), {pair: draw.choice(kinds) for pair in pairs}

@@ -37,8 +37,8 @@ def within(patterns, query):
     return {pattern: value for pattern, value in patterns.items() if is_admitted(*pattern)}
 
 
-def with_classes(seed, directed, most=7):
-    graphs = random_graphs(seed, directed, most)
+def with_classes(seed, directed, most=7, largest=6):
+    graphs = random_graphs(seed, directed, most, largest)
     classes = [0, 1, *random.Random(seed).choices([0, 1], k=len(graphs) - 2)]
     data = pm.read_graphs(in_networkx(graphs, directed), target=classes)
     return graphs, data, {row for row, own in enumerate(classes) if own}
@@ -123,6 +123,22 @@ def test_minimal_and_emerging_contrasts(directed):
             found = pm.mine_subgraphs(data, kind=kind, positive=1, min_count=least, **query)
             expected = {p: c for p, c in within(expected, query).items() if c[0] >= least}
             assert counts_of(found, "count_target", "count_other") == expected, (seed, kind)
+
+
+@pytest.mark.parametrize("shape", ["disconnected", "general"])
+def test_minimal_contrasts_in_pieces(shape, directed, tmp_path):
+    for seed in range(SEEDS // 2):
+        graphs, data, inside = with_classes(seed, directed, 5, 5)
+        query, least = scope(random.Random(seed), graphs) | {"shape": shape}, 1 + (seed % 4 == 0)
+        query["min_size"] *= seed % 2
+        found = pm.mine_subgraphs(data, kind="minimal", positive=1, min_count=least, **query)
+        expected = oracle.minimal_in_pieces(graphs, directed, inside, shape == "general")
+        assert counts_of(found) == {p: n for p, n in within(expected, query).items() if n >= least}
+        assert found.column("size").tolist() == [len(row["edges"]) for row in found]
+        found.save(tmp_path / "saved.parquet")
+        loaded, other = pm.load(tmp_path / "saved.parquet"), in_networkx(graphs, directed, seed)
+        assert loaded.to_text().equals(found.to_text())
+        assert loaded.transform(other).sum(axis=0).tolist() == found.column("count").tolist()
 
 
 @pytest.mark.parametrize("by", ["wracc", "confidence", "p_value"])

@@ -118,3 +118,8 @@ def test_planted_regions_are_found_in_turn(tmp_path):
 def test_options_at_odds(query, message):
     with pytest.raises(pm.OptionError, match=message):
         pm.find_regions([("a", "b")], **query)
+
+
+def test_a_vertex_with_no_edges_left_still_counts_in_its_region():
+    found = pm.find_regions([(1, 2), (2, 3), (1, 3)], kind="average-degree")
+    assert found.evaluate([(1, 2)])[0]["region_score"] == pytest.approx(2 / 3)

@@ -45,6 +45,20 @@ def test_a_triangle_a_path_and_a_pendant():
     assert len(pm.mine_subgraphs(TRIANGLE, min_count=1)) == 3
 
 
+@pytest.mark.parametrize(
+    ("shape", "text"), [("general", "{*, *, *, *}"), ("disconnected", "{* - *, * - *}")]
+)
+def test_a_path_against_a_triangle_in_pieces(shape, text):
+    query = {"target": [0, 1], "positive": 1, "kind": "minimal", "shape": shape}
+    found = pm.mine_subgraphs([TRIANGLE, PATH], **query)
+    assert texts(found) == {text: 1}
+    assert [(row, sorted(own)) for row, own in found.rows(0, vertices=True).rows()] == [
+        (1, [0, 1, 2, 3])
+    ]
+    with pytest.raises(pm.OptionError, match='for `kind="minimal"`'):
+        pm.mine_subgraphs(PATH, shape=shape)
+
+
 def test_two_edges_that_point_at_one_vertex():
     graphs = pm.read_graphs([("A", "B"), ("C", "B")], named=True, directed=True)
     found = pm.mine_subgraphs(graphs, min_count=1)

@@ -144,6 +144,62 @@ def test_a_fault_in_a_folder(folder, changes, message):
         pm.read_graphs(folder(**changes))
 
 
+@pytest.mark.parametrize(
+    ("text", "options", "message"),
+    [
+        (EDGES[:-3], {}, "Row 4 of the edges is the last, .* cut off"),
+        ("a,b\nb,c\n", {}, "`header=False`"),
+        ("a,b\nb,c\n", {"ends": [1, 2]}, "'b' is a vertex"),
+        ("graph,u,v\nb,1,2\na,1,2\n", {"target": ["B", "A"]}, "ambiguous"),
+        ("u,v,Type\n1,2,Directed\n2,3,Undirected\n", {}, "Some edges are directed"),
+        ("t # 0\nv 0 C\nv 1 O\nd 0 1 1\nu 1 0 1\n", {}, "Line 5 has an edge with no direction"),
+        ("t # 0\nv 0 1 2\n", {}, "Line 2 ends in the numbers '1 2'"),
+        ("smiles,y\nCC,1\n,0\n", {"target": "y"}, "Row 3 has no SMILES"),
+        ("smiles,y\nCC,1\n", {"label": "y"}, "a table of SMILES"),
+    ],
+)
+def test_what_could_be_misread_is_refused(file, text, options, message):
+    with pytest.raises((pm.InputError, pm.OptionError), match=message):
+        pm.read_graphs(file(text), **options)
+
+
+def test_data_that_states_its_directions(file):
+    for way in "Directed", "Undirected":
+        graphs = pm.read_graphs(file(f"Source,Target,Type,Label\na,b,{way},likes\n"))
+        assert graphs.directed == (way == "Directed")
+        assert graphs.edge_vocabulary.names.to_list() == ["likes"]
+    assert pm.read_graphs(file("t # 0\nv 0 C\nv 1 O\nd 0 1 1\n")).directed
+    with pytest.raises(pm.InputError, match="no directions"):
+        pm.read_graphs(nx.path_graph(3), directed=True)
+
+
+def test_edges_in_python():
+    graph = nx.Graph([("a", "b", {"label": "x", "weight": 2})])
+    assert contents(graph.edges(data=True))[0] == [(0, "a", "b", "x", 2.0)]
+    assert contents({("a", "b", "x")})[0] == [(0, "a", "b", "x")]
+    people = pm.read_graphs([("Ann", "Bo"), ("ann", "Cy")], named=True, ignore_case=True)
+    assert people.summary == "1 graph, 3 vertices, 2 edges"
+
+
+def test_a_column_that_was_not_read_is_named(file):
+    assert "Read nothing from 'patient'" in repr(pm.read_graphs(file("patient,u,v\n1,a,b\n")))
+
+
+def test_no_molecule_is_lost(file):
+    block = Chem.MolToMolBlock(Chem.MolFromSmiles("CCO"))
+    assert len(pm.read_graphs(file(f"{block}$$$$ \n" * 2, "spaced.sdf"))) == 2
+    with pytest.raises(pm.InputError, match="from line 1 on"):
+        pm.read_graphs(file(block * 2, "joined.sdf"))
+
+
+def test_new_graphs_need_labels_if_the_mined_ones_had_them():
+    graph = nx.Graph([("a", "b", {"bond": 2})])
+    for options, things in ({"named": True}, "vertices"), ({"edge_label": "bond"}, "edges"):
+        found = pm.mine_subgraphs(pm.read_graphs(graph, **options), min_count=1)
+        with pytest.raises(pm.InputError, match=f"The {things} of these graphs have no labels"):
+            found.transform(graph)
+
+
 def test_a_missing_extra_is_one_line(monkeypatch):
     monkeypatch.setitem(sys.modules, "rdkit.Chem", None)
     with pytest.raises(

@@ -91,6 +91,28 @@ def minimal_contrasts(counts, directed):
     return {p: counts[p] for p in jumping if not parts(p, directed) & jumping}
 
 
+def in_pieces(graph, directed, has_lone):
+    """Every set of edges, with their ends or with any vertices that include those."""
+    labels, edges = graph
+    return {
+        identity({v: labels[v] for v in vertices}, {pair: edges[pair] for pair in pairs}, directed)
+        for vertices in subsets(range(len(labels)))
+        for pairs in [set(), *subsets([pair for pair in edges if {*pair} <= vertices])]
+        if has_lone or set().union(*pairs) == vertices
+    }
+
+
+def minimal_in_pieces(graphs, directed, inside, has_lone):
+    held = [in_pieces(graph, directed, has_lone) for graph in graphs]
+    others = (own for row, own in enumerate(held) if row not in inside)
+    jumping = set().union(*held).difference(*others)
+    minimal = set()
+    for p in sorted(jumping, key=lambda p: len(p[0]) + len(p[1])):
+        if not in_pieces((p[0], dict(p[1])), directed, has_lone) & minimal:
+            minimal.add(p)
+    return {p: sum(p in own for own in held) for p in minimal}
+
+
 def fisher(a, b, positives, negatives):
     ways = (math.comb(positives, j) * math.comb(negatives, a + b - j) for j in range(a, a + b + 1))
     return sum(ways) / math.comb(positives + negatives, a + b)

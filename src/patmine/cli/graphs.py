@@ -11,7 +11,7 @@ from patmine.cli.output import destination
 from patmine.cli.signatures import Keywords, with_options_of
 from patmine.graphs.mine import mine_subgraphs, stream_subgraphs
 from patmine.graphs.regions.find import find_regions
-from patmine.io.graphs import read_graphs
+from patmine.io.graphs import UNLABELLED, read_graphs
 
 GraphFile = Annotated[
     str,
@@ -52,5 +52,6 @@ def regions(
     """
     place = destination(**output).apart_from(file, after, reading.get("vertices"))
     graphs = [read_graphs(name, **reading) for name in (file, after) if name]
-    say("\n".join(graph.summary for graph in graphs))
+    notes = (note for graph in graphs for note in (graph.summary, *graph.notes))
+    say("\n".join(note for note in notes if note != UNLABELLED))
     place.deliver(partial(find_regions, *graphs, **mining))

@@ -28,8 +28,9 @@ from patmine.data.graphs import Graphs
 from patmine.graphs.ground import Ground
 from patmine.graphs.hunt import Hunt
 from patmine.graphs.matching import covers_of, tallies_of
+from patmine.graphs.pieces import minimal_in_pieces
 from patmine.graphs.result import GRAPH_FACTS, GraphPatterns
-from patmine.graphs.scope import Scope
+from patmine.graphs.scope import IN_PIECES, Scope
 from patmine.measures.statistics import log10_fishers
 from patmine.query.diversity import most_diverse
 from patmine.query.job import Asked
@@ -37,6 +38,7 @@ from patmine.query.significance import IDLE_LEVEL, Correction, Testable
 
 ContrastKind = Literal["subgroup", "emerging", "minimal"]
 _MOST = 1e300
+_MOST_EDGES_IN_PIECES = 4
 
 
 class Kind(NamedTuple):
@@ -144,8 +146,12 @@ class ContrastJob(BaseContrastJob[GraphContrasts]):
         n_labels = np.count_nonzero(data.baskets.item_counts * scope.allowed)
         n_kinds = len(np.unique(data.edge_labels)) * (1 + data.directed)
         counts = [float(n_labels)]
+        if scope.shape == "general":  # any lone vertices may stand beside the edges
+            n_lone = int(np.diff(data.starts).max())
+            counts = [float(min(math.comb(n_lone + int(n_labels), n_lone), _MOST))]
         for size in range(1, scope.max_size + 1):
             ways = size * n_labels + (size - 1) * (scope.shape == "any")
+            ways = (2 * size - 2 + n_labels) ** 2 if scope.shape in IN_PIECES else ways
             counts.append(min(counts[-1] * float(ways * n_kinds), _MOST))
         return counts[scope.min_size > 0 :]
 
@@ -168,6 +174,9 @@ class ContrastJob(BaseContrastJob[GraphContrasts]):
 
 def _minimal(hunt: ContrastHunt) -> GraphContrasts:
     """Find the patterns that are in no other graph, though each of their parts is."""
+    if hunt.scope.shape in IN_PIECES:
+        found: GraphContrasts = minimal_in_pieces(hunt)
+        return found
     plain = replace(hunt.asking(where="count_other == 0"), scope=hunt.scope.of_parts)
     pool = plain.collect()
     parts, owners = hunt.parts_of(pool.parts["pattern"])
@@ -192,12 +201,17 @@ def plan_contrasts(asked: Asked, given: dict[str, Any], algorithm: Any, seed: in
     """Settle the defaults of a query with classes. `given` has the keywords of contrasts."""
     given = dict(given)
     positive, alpha, correction = map(given.pop, ["positive", "alpha", "correction"])
+    in_pieces = asked.limits["shape"] in IN_PIECES
     if correction == "auto":
         is_tested = asked.kind == "subgroup" if alpha == "auto" else alpha is not None
-        correction = "tarone" if is_tested else "bonferroni"
+        correction = "tarone" if is_tested and not in_pieces else "bonferroni"
     diverse = Query.diversity(given.pop("diverse"), asked.chooses)
     query = Query.parse(asked.kind, "auto", alpha, correction, diverse, given)
     groups, kind = groups_of(asked.data), Query.kinds[asked.kind]
+    if in_pieces:
+        kind = kind._replace(max_size=_MOST_EDGES_IN_PIECES)
+        if query.diverse or correction != "bonferroni":
+            raise OptionError("This `shape=` takes no `diverse=`, and no other `correction=`.")
     check_contrast(groups)
     data: Any = groups.data
     asked = asked._replace(data=data)

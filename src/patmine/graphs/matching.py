@@ -10,7 +10,7 @@ from patmine.core.kernel import inlined, kernel
 from patmine.core.pointers import at, raw
 from patmine.core.ragged import Ragged
 from patmine.core.run import Run
-from patmine.graphs.codes import FORWARD, STEP, ends_of
+from patmine.graphs.codes import FORWARD, LABEL, STEP, ends_of
 from patmine.graphs.ground import Ground
 
 Result = TypeVar("Result")
@@ -105,7 +105,9 @@ def _match_all(
         n_tried = len(data.starts) - 1 if prefix < 0 else offsets[prefix + 1] - offsets[prefix]
         for tried in range(n_tried):
             graph = tried if prefix < 0 else graphs[offsets[prefix] + tried]
-            if _embeds(ground, trial, code, size, graph):
+            if _has_vertices(ground, code, size, graph) and _embeds(
+                ground, trial, code, size, graph
+            ):
                 for place in range(images.shape[1]):
                     images[top, place] = trial.images[place]
                 graphs[top] = graph
@@ -124,6 +126,33 @@ def _is_prefix(starts: Int64s, tokens: Int64s, short: int, long: int) -> bool:
 
 
 @inlined
+def _has_vertices(ground: Ground, code: Int64s, size: int, graph: int) -> bool:
+    """Count the vertices with the label that starts each later piece, so that lone ones all fit."""
+    spare = 0
+    for position in range(1, size + 1):
+        if spare >= 0 and _starts_piece(code[position]):
+            label = code[position] & LABEL
+            spare = 0 - (code[0] == label)
+            for other in range(1, size + 1):
+                spare -= code[other] >= FORWARD and code[other] & LABEL == label
+            for vertex in range(ground.starts[graph], ground.starts[graph + 1]):
+                spare += ground.labels[vertex] == label
+    return spare >= 0
+
+
+@inlined
+def _starts_piece(token: int) -> bool:
+    source, target = ends_of(token)
+    return bool(source == target)
+
+
+@inlined
+def _head_of(ground: Ground, token: int, arc: int) -> int:
+    """Return where an arc leads. The start of a piece has a vertex in place of an arc."""
+    return arc if _starts_piece(token) else ground.heads[arc] + 0
+
+
+@inlined
 def _embeds(ground: Ground, trial: _Trial, code: Int64s, size: int, graph: int) -> bool:
     first, is_found = ground.starts[graph], False
     for root in range(first, ground.starts[graph + 1]):
@@ -133,16 +162,18 @@ def _embeds(ground: Ground, trial: _Trial, code: Int64s, size: int, graph: int) 
         position, arc = 1, -1
         while position:
             is_found = is_found or position > size
-            arc = -1 if is_found else _next_arc(ground, trial, code[position], arc, first)
+            arc = -1 if is_found else _next_arc(ground, trial, code[position], arc, graph)
             if arc >= 0:
-                trial.images[ends_of(code[position])[1]] = ground.heads[arc]
-                trial.is_used[ground.heads[arc] - first], trial.arcs[position] = 1, arc
+                head = trial.images[ends_of(code[position])[1]] = _head_of(
+                    ground, code[position], arc
+                )
+                trial.is_used[head - first], trial.arcs[position] = 1, arc
                 position, arc = position + 1, -1
                 continue
             position -= 1
             arc = trial.arcs[position]
             if code[position] >= FORWARD:
-                trial.is_used[ground.heads[arc] - first] = 0
+                trial.is_used[_head_of(ground, code[position], arc) - first] = 0
         trial.is_used[root - first] = 0
         if is_found:
             break
@@ -150,9 +181,14 @@ def _embeds(ground: Ground, trial: _Trial, code: Int64s, size: int, graph: int) 
 
 
 @inlined
-def _next_arc(ground: Ground, trial: _Trial, token: int, last: int, first: int) -> int:
+def _next_arc(ground: Ground, trial: _Trial, token: int, last: int, graph: int) -> int:
     """Return the next arc after the `last` that can stand for a token, or -1."""
-    source, target = ends_of(token)
+    (source, target), first = ends_of(token), ground.starts[graph]
+    if source == target:
+        for vertex in range(max(first, last + 1), ground.starts[graph + 1]):
+            if ground.labels[vertex] == token & LABEL and _is_free(ground, trial, vertex, first):
+                return vertex
+        return -1
     tail = trial.images[source]
     for arc in range(max(ground.firsts[tail], last + 1), ground.firsts[tail + 1]):
         head = ground.heads[arc]
@@ -161,8 +197,12 @@ def _next_arc(ground: Ground, trial: _Trial, token: int, last: int, first: int) 
         if token < FORWARD:
             if head == trial.images[target]:
                 return arc
-        elif not trial.is_used[head - first] and (
-            ground.twins[head] < 0 or trial.is_used[ground.twins[head] - first]
-        ):
+        elif _is_free(ground, trial, head, first):
             return arc
     return -1
+
+
+@inlined
+def _is_free(ground: Ground, trial: _Trial, vertex: int, first: int) -> bool:
+    twin = ground.twins[vertex]
+    return not trial.is_used[vertex - first] and (twin < 0 or trial.is_used[twin - first] > 0)

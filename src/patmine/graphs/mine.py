@@ -11,7 +11,7 @@ from patmine.core.run import Run
 from patmine.graphs.contrast import ContrastJob, ContrastKind, plan_contrasts
 from patmine.graphs.hunt import Hunt
 from patmine.graphs.result import GraphPatterns, Subgraphs
-from patmine.graphs.scope import SHAPES, Scope
+from patmine.graphs.scope import IN_PIECES, SHAPES, Scope
 from patmine.io.graphs import read_graphs
 from patmine.patterns.stream import PatternStream
 from patmine.query.items import Items
@@ -28,7 +28,7 @@ def plan_subgraphs(
     min_count: int | None = None,
     kind: PlainKind | ContrastKind | Literal["auto"] = "auto",
     directed: bool | None = None,
-    shape: Literal["any", "tree", "path"] = "any",
+    shape: Literal["any", "tree", "path", "disconnected", "general"] = "any",
     min_size: int | None = None,
     max_size: int | Literal["auto"] | None = "auto",
     must_contain: Items | None = None,
@@ -75,11 +75,12 @@ def plan_subgraphs(
         Whether a match keeps each edge's direction. By default, as the graphs were read.
     shape
         Mine only trees, or only paths. A pattern is then compared only with others of that shape.
+        Minimal contrasts may also be disconnected, or general, which allows lone vertices too.
     min_size
         The fewest edges in a pattern. With 0, single vertices are patterns too.
     max_size
-        The most edges in a pattern. By default 6 for subgroups, and no limit for the other kinds.
-        With None, there is no limit.
+        The most edges in a pattern. By default 6 for subgroups, 4 for shapes that need not be
+        connected, and otherwise no limit. With None, there is no limit.
     must_contain
         Labels of vertices that every pattern has.
     only
@@ -114,7 +115,9 @@ def plan_subgraphs(
         Decides the shuffles.
     """
     data = read_graphs(data, directed=directed, target=target)
-    shape_shown = None if choice("shape", shape, SHAPES) == "any" else shape
+    shape_shown = None if choice("shape", shape, SHAPES + IN_PIECES) == "any" else shape
+    if shape in IN_PIECES and kind != "minimal":
+        raise OptionError(f'`shape="{shape}"` is for `kind="minimal"`.')
     asked = Asked(
         data,
         choice("kind", kind, ["auto", *get_args(PlainKind), *get_args(ContrastKind)]),

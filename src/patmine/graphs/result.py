@@ -9,18 +9,19 @@ import numpy as np
 import polars as pl
 
 from patmine.core.arrays import Array
-from patmine.core.errors import OptionError
+from patmine.core.errors import InputError, OptionError
 from patmine.core.ragged import Ragged
 from patmine.core.run import Run
 from patmine.core.sorting import LOW
 from patmine.core.text import cell_texts
 from patmine.data.attributes import AGGREGATES
-from patmine.data.graphs import Graphs, as_networkx
+from patmine.data.graphs import NO_LABEL, Graphs, as_networkx
 from patmine.data.sequences import nested
 from patmine.data.vocabulary import Vocabulary
 from patmine.graphs import spelling
 from patmine.graphs.ground import Ground
 from patmine.graphs.matching import covers_of, embeddings_of, tallies_of
+from patmine.graphs.scope import IN_PIECES
 from patmine.io.graphs import read_graphs
 from patmine.itemsets.facts import Sources
 from patmine.measures.expression import Fact
@@ -31,7 +32,7 @@ GRAPH_FACTS = frozenset({"count", "rows", "size", "cycles", "contains", *AGGREGA
 
 
 class GraphPatterns(Hunted):
-    """Connected patterns, as minimum DFS codes. The vocabulary has the labels of vertices."""
+    """Patterns, as minimum DFS codes. The vocabulary has the labels of vertices."""
 
     part_names: ClassVar[tuple[str, ...]] = ("pattern",)
     _row_noun = "graph"
@@ -54,7 +55,9 @@ class GraphPatterns(Hunted):
 
     def decoded(self) -> list[pl.Series]:
         """Return the labels of the `vertices`, and the `edges` between their places from 0."""
-        return spelling.decode(self.parts["pattern"], self.vocabulary, _of_edges(self.origin))
+        return spelling.decode(
+            self.parts["pattern"], self.vocabulary, _of_edges(self.origin), self._in_pieces
+        )
 
     def in_spmf(self, part: Ragged) -> Ragged:
         """Refuse: a line of items cannot hold a graph."""
@@ -90,14 +93,25 @@ class GraphPatterns(Hunted):
 
     def fact(self, fact: Fact, rows: slice) -> Any:
         """Return a fact that is held, for some of the patterns. Their size is in edges."""
+        if fact.name == "size" and self._in_pieces:
+            return spelling.sizes_of(self.parts["pattern"].take(rows), True)
         values = super().fact(fact, rows)
         return values - 1 if fact.name == "size" else values
+
+    @property
+    def _in_pieces(self) -> bool:
+        return self.origin.query.get("shape") in IN_PIECES
 
     def _ground(self, data: Graphs) -> Ground:
         return Ground.of(data, self.vocabulary, _of_edges(self.origin))
 
     def _read(self, data: Any, target: Any = None) -> Graphs:
-        return read_graphs(data, directed=self.directed, target=target)
+        graphs = read_graphs(data, directed=self.directed, target=target)
+        if len(graphs.labels):
+            _check_labels(self.vocabulary, graphs.vocabulary, "vertices")
+        if len(graphs.edge_labels) and self.column("size").any():
+            _check_labels(_of_edges(self.origin), graphs.edge_vocabulary, "edges")
+        return graphs
 
     def _covers(self, data: Graphs, run: Run) -> Ragged:
         return covers_of(self._ground(data), self.parts["pattern"], run)
@@ -122,6 +136,16 @@ class Subgraphs(GraphPatterns):
     count_names = ("count",)
     fact_names = GRAPH_FACTS
     ranking = ("count",)
+
+
+def _check_labels(mined: Vocabulary, given: Vocabulary, things: str) -> None:
+    """Refuse graphs that could hold no pattern, as only one side was read with labels."""
+    old, new = ({*own.names.head(2)} for own in (mined, given))
+    if old and {NO_LABEL} in (old, new) and NO_LABEL not in old & new:
+        raise InputError(
+            f"The {things} of these graphs have {'no ' * (NO_LABEL in new)}labels, unlike the "
+            "mined ones. Give `read_graphs` the same options for both."
+        )
 
 
 def _of_edges(origin: Origin) -> Vocabulary:

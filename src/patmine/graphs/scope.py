@@ -12,11 +12,12 @@ from patmine.core.options import whole_number
 from patmine.core.ragged import Ragged
 from patmine.data.graphs import Graphs
 from patmine.graphs.codes import MOST_EDGES
-from patmine.graphs.spelling import vertices_of
+from patmine.graphs.spelling import sizes_of, vertices_of
 from patmine.query.items import ItemLimits
 from patmine.query.job import Asked
 
 SHAPES = ("any", "tree", "path")
+IN_PIECES = ("disconnected", "general")
 
 
 @dataclass(frozen=True, eq=False)
@@ -57,7 +58,7 @@ class Scope:
 
     def admits(self, patterns: Ragged) -> Array:
         """Say which of the patterns that a search gives are large enough and have the labels."""
-        passes = patterns.lengths > self.min_size
+        passes = sizes_of(patterns, self.shape in IN_PIECES) >= self.min_size
         return passes & self._have_all(vertices_of(patterns)) if len(self.required) else passes
 
     def roots(self, data: Graphs) -> Array:

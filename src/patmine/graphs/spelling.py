@@ -1,8 +1,13 @@
-"""DFS codes as columns and as text, and back."""
+"""DFS codes as columns and as text, and back.
+
+In a pattern that is not connected, each later piece starts with a forward token from its first
+vertex to itself.
+"""
 
 from __future__ import annotations
 
 from collections.abc import Callable
+from typing import Any
 
 import numpy as np
 import polars as pl
@@ -37,15 +42,25 @@ def vertices_of(codes: Ragged) -> Ragged:
     return Ragged(places.searchsorted(codes.offsets), codes.values[places] & LABEL)
 
 
-def edges_of(codes: Ragged) -> Ragged:
-    """Return each pattern's tokens."""
+def edges_of(codes: Ragged, in_pieces: bool) -> Ragged:
+    """Return the tokens of each pattern's edges."""
+    if in_pieces:
+        is_edge = _are_edges(codes)
+        return Ragged.from_lengths(codes.with_values(is_edge).sums(), codes.values[is_edge])
     offsets = codes.offsets - np.arange(len(codes.offsets))
     return Ragged(offsets, np.delete(codes.values, codes.offsets[:-1]))
 
 
-def decode(codes: Ragged, of_vertices: Vocabulary, of_edges: Vocabulary) -> list[pl.Series]:
+def sizes_of(codes: Ragged, in_pieces: bool) -> Array:
+    """Count each pattern's edges."""
+    return edges_of(codes, True).lengths if in_pieces else codes.lengths - 1
+
+
+def decode(
+    codes: Ragged, of_vertices: Vocabulary, of_edges: Vocabulary, in_pieces: bool
+) -> list[pl.Series]:
     """Return the `vertices` as lists of labels, and the `edges` as structs that refer to them."""
-    vertices, edges = vertices_of(codes), edges_of(codes)
+    vertices, edges = vertices_of(codes), edges_of(codes, in_pieces)
     tokens = edges.values
 
     def ends(chunk: slice) -> Array:
@@ -87,8 +102,14 @@ def encode(
     kinds = 2 * labels + (left != sources)
     steps = kinds << LABEL_BITS | vertices.values[vertices.offsets[owners] + reached]
     tokens = np.where(is_forward, forward(left, reached, steps), backward(left, reached, steps))
-    tokens = np.insert(tokens, edges.offsets[:-1], vertices.values[vertices.offsets[:-1]])
-    return Ragged(edges.offsets + np.arange(len(edges.offsets)), tokens)
+    later = vertices.offsets[owners] + high
+    roots = np.delete(np.arange(len(vertices.values)), later)
+    pieces = vertices.owners[roots]
+    own: Any = vertices.values[roots].astype(np.int64)
+    places: Any = roots - vertices.offsets[pieces]
+    starts = np.where(places > 0, forward(places, places, own), own)
+    lengths = edges.lengths + np.bincount(pieces, minlength=len(edges))
+    return Ragged.from_lengths(lengths, np.insert(tokens, later.searchsorted(roots), starts))
 
 
 def spell(
@@ -99,9 +120,7 @@ def spell(
     A vertex that is named twice has its number.
     """
     vertices, tokens, owners = vertices_of(codes), codes.values, codes.owners
-    is_edge = np.ones(len(tokens), bool)
-    is_edge[codes.offsets[:-1]] = False
-    left, reached = ends_of(tokens)
+    is_edge, (left, reached) = _are_edges(codes), ends_of(tokens)
     jumps = is_edge & (left != np.roll(reached, 1))
     firsts = vertices.offsets[owners]
     is_numbered = np.zeros(len(vertices.values), bool)
@@ -112,7 +131,7 @@ def spell(
     words = pl.Series([*names.replace(NO_LABEL, "*"), *numbers, *links, ", "])
     number = len(names)
     columns = [
-        (len(words) - 1, jumps),
+        (len(words) - 1, jumps | ~is_edge & (reached > 0)),
         (vertices.values[firsts + left], jumps),
         (number + left, jumps),
         (number + len(numbers) + kind_of(tokens), is_edge),
@@ -122,6 +141,10 @@ def spell(
     cells = np.column_stack([np.where(is_said, word, -1) for word, is_said in columns])
     lengths = codes.with_values((cells >= 0).sum(axis=1)).sums()
     return Speller(words, "{", "", "}").spell(Ragged.from_lengths(lengths, cells[cells >= 0]))
+
+
+def _are_edges(codes: Ragged) -> Array:
+    return np.asarray(np.not_equal(*ends_of(codes.values)))
 
 
 def _words(vocabulary: Vocabulary) -> pl.Series:

@@ -16,6 +16,7 @@ from patmine.io.extras import classes_of
 from patmine.io.reading import Reading
 
 _ENDS = ("source", "target")
+CUT = "Was the file cut off?"
 
 
 @dataclass(frozen=True, eq=False)
@@ -32,6 +33,8 @@ class RawGraphs:
         How a message names the line of a vertex, and that of an edge.
     is_text
         Whether they came from text, where the file does not say that 7 is an integer.
+    is_reordered
+        Whether the graphs first appear in another order than that of their `ids`.
     """
 
     vertices: pl.DataFrame | None
@@ -41,12 +44,13 @@ class RawGraphs:
     is_text: bool = False
     classes: pl.Series | None = None
     directed: bool = False
+    is_reordered: bool = False
 
 
 def encode_graphs(raw: RawGraphs, reading: Reading, *, directed: bool, named: bool) -> Graphs:
     """Number the vertices graph by graph, and refuse all but simple graphs."""
     check_limit(len(raw.edges), MOST_ENTRIES // 2, "edges")
-    vertices, edges = _with_clean_ids(raw, reading)
+    vertices, edges = _with_clean_ids(raw, reading, named)
     is_repeat = ~pl.struct("graph", "vertex").is_first_distinct()
     refuse(raw, vertices.filter(pl.col("vertex").is_null()), "has a vertex with no id.")
     refuse(raw, vertices.filter(is_repeat), "repeats the vertex {vertex}.")
@@ -91,20 +95,26 @@ def refuse(raw: RawGraphs, faulty: pl.DataFrame, fault: str) -> None:
         raise InputError(f"{place} {fault.format(**cells)}")
 
 
-def clean_ids(columns: list[pl.Series], is_text: bool) -> list[pl.Series]:
-    """Give columns of ids one type: integers if all are, and else trimmed text."""
+def clean_ids(
+    columns: list[pl.Series], is_text: bool, reading: Reading | None = None
+) -> list[pl.Series]:
+    """Give columns of ids one type: integers, or else trimmed text. A `reading` may merge cases."""
     columns = [plain_values(column) for column in columns]
     is_whole = all(c.dtype.is_integer() or c.null_count() == len(c) for c in columns)
     ids = pl.concat([column.cast(pl.Int64 if is_whole else pl.String) for column in columns])
     if not is_whole:
         ids = as_integers_if_all(trimmed(ids)) if is_text else trimmed(ids)
+        ids = classes_of(ids, False, reading) if reading else ids
     starts = np.cumsum([0, *map(len, columns)]).tolist()
     return [ids.slice(at, len(c)).rename(c.name) for at, c in zip(starts, columns, strict=False)]
 
 
-def _with_clean_ids(raw: RawGraphs, reading: Reading) -> tuple[pl.DataFrame, pl.DataFrame]:
+def _with_clean_ids(
+    raw: RawGraphs, reading: Reading, named: bool
+) -> tuple[pl.DataFrame, pl.DataFrame]:
     own = [] if raw.vertices is None else [raw.vertices["vertex"]]
-    sources, targets, *own = clean_ids([*raw.edges.select(_ENDS), *own], raw.is_text)
+    folding = reading if named and reading.ignore_case else None
+    sources, targets, *own = clean_ids([*raw.edges.select(_ENDS), *own], raw.is_text, folding)
     edges = raw.edges.with_columns(sources, targets).cast({"graph": pl.Int64})
     if raw.vertices is not None:
         return raw.vertices.with_columns(own).cast({"graph": pl.Int64}), edges

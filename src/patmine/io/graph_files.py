@@ -8,13 +8,12 @@ import numpy as np
 import polars as pl
 
 from patmine.core.errors import InputError, counted, quoted
-from patmine.io.edges import RawGraphs, clean_ids, refuse
+from patmine.io.edges import CUT, RawGraphs, clean_ids, refuse
 from patmine.io.reading import Reading
 from patmine.io.source import decode, read_source
 
 _LINE = r"^(?<mark>\S+)\s*(?<first>\S+)?\s*(?<rest>(?<second>\S+)\s*(?<last>.+)?)?$"
 _GRAPH_START = re.compile(r"(?im)^[ \t]*(t[ \t]*#|v[ \t]+\d+[ \t]+\S+[ \t]*\n\s*v[ \t])")
-_CUT = "Was the file cut off?"
 
 
 def is_gspan(text: str) -> bool:
@@ -29,11 +28,12 @@ def numbered_lines(text: str, first_line: int = 1) -> pl.DataFrame:
 
 
 def read_gspan(text: str, first_line: int, reading: Reading) -> RawGraphs:
-    """Read lines like ``t # 0``, ``v 0 C`` and ``e 0 1 double``. ``t # -1`` ends them."""
+    """Read lines like ``t # 0``, ``v 0 C`` and ``e 0 1 double``. ``d`` is a directed edge."""
     lines = numbered_lines(text, first_line).filter(~pl.col("text").str.contains(r"^[#%]|^x\s"))
     spaced = pl.col("text").str.replace(r"^[tT]\s*#", "t ").str.extract_groups(_LINE)
     lines = lines.with_columns(cells=spaced).unnest("cells")
     mark = pl.col("mark")
+    lines = lines.with_columns(is_arc=mark.is_in(["d", "D"]))
     lines = lines.with_columns(mark.str.to_lowercase().replace(["u", "d"], "e"))
     start = lines["mark"].is_in(["t", "v", "e"]).arg_max() or 0
     reading.set_aside(start, "line of text above the first graph")
@@ -48,16 +48,25 @@ def read_gspan(text: str, first_line: int, reading: Reading) -> RawGraphs:
     vertices = lines.filter(mark == "v").select("graph", "line", vertex="first", label="rest")
     edges = lines.filter(mark == "e")
     edges = edges.select("graph", "line", source="first", target="second", label="last")
-    raw = RawGraphs(vertices, edges, ids, is_text=True)
+    raw = RawGraphs(vertices, edges, ids, is_text=True, directed=lines["is_arc"].any())
+    if raw.directed:
+        is_plain = mark.eq("e") & ~pl.col("is_arc")
+        refuse(
+            raw, lines.filter(is_plain), "has an edge with no direction, where others start with d."
+        )
     refuse(
         raw, lines.filter(~mark.is_in(["t", "v", "e"])), "is {text}, but must start with t, v or e."
     )
-    refuse(raw, lines.tail(1).filter(mark == "t"), f"opens a graph that has no vertices. {_CUT}")
+    refuse(raw, lines.tail(1).filter(mark == "t"), f"opens a graph that has no vertices. {CUT}")
     for things, last in (vertices, "vertex"), (edges, "target"):
         is_short = pl.col(last).is_null() | (
             pl.col("label").is_null() & (pl.col("label").count() > 0)
         )
-        refuse(raw, things.filter(is_short), f"ends too early. {_CUT}")
+        refuse(raw, things.filter(is_short), f"ends too early. {CUT}")
+        has_more = pl.col("label").str.contains(r"^[-\d.]+(\s+[-\d.]+)+$")
+        refuse(
+            raw, things.filter(has_more), "ends in the numbers {label}, where one label belongs."
+        )
     return raw
 
 
@@ -99,7 +108,7 @@ def _one_way(raw: RawGraphs) -> RawGraphs:
     )
     if 2 * np.count_nonzero(is_mirrored) > len(own):
         is_known = np.maximum(sources, targets) <= len(raw.vertices)  # type: ignore[arg-type]
-        fault = f"has an edge that, unlike the rest, is not listed the other way too. {_CUT}"
+        fault = f"has an edge that, unlike the rest, is not listed the other way too. {CUT}"
         lone = raw.edges.filter(~is_mirrored & is_known & (sources != targets))
         refuse(raw, lone, f"{fault} If edges have directions, use `directed=True`.")
         is_first = own["pair"].is_first_distinct().to_numpy()
@@ -127,7 +136,7 @@ class _Files:
         is_odd = numbers.select(pl.any_horizontal(pl.all().is_null())).to_series()
         for line, text in lines.filter(is_odd).head(1).rows():
             raise InputError(
-                f"Line {line:,} of {self.name(part)} is {quoted(text)}, not {what}. {_CUT}"
+                f"Line {line:,} of {self.name(part)} is {quoted(text)}, not {what}. {CUT}"
             )
         return numbers.cast(pl.Int64).get_columns()
 

@@ -1,6 +1,7 @@
 """Graphs from NetworkX, and molecules through RDKit."""
 
 import io
+import re
 from collections.abc import Iterable, Iterator, Sequence
 from dataclasses import replace
 from numbers import Real
@@ -29,7 +30,7 @@ def is_molecule(thing: Any) -> bool:
 
 
 def read_networkx(
-    graphs: Sequence[Any], ids: pl.Series, roles: Roles, reading: Reading
+    graphs: Sequence[Any], ids: pl.Series, roles: Roles, reading: Reading, directed: bool
 ) -> RawGraphs:
     """Read the attributes that were named, and else ``label`` and ``weight``."""
     for key, graph in zip(ids, graphs, strict=True):
@@ -37,6 +38,8 @@ def read_networkx(
             raise InputError(f"Graph {quoted(key)} is {quoted(graph)}, not a NetworkX graph.")
     if len(ways := {graph.is_directed() for graph in graphs}) > 1:
         raise InputError("Some graphs are directed and some are not. Convert them to one type.")
+    if directed and True not in ways:
+        raise InputError("These NetworkX graphs have no directions. Give each as a DiGraph.")
     nodes: list[Any] = [
         (g, *node) for g, graph in enumerate(graphs) for node in graph.nodes(data=True)
     ]
@@ -93,10 +96,9 @@ def read_smiles(rows: pl.DataFrame, place: str, reading: Reading) -> RawGraphs:
 
     def molecules() -> Iterator[Any]:
         for line, text in rows.select("line", pl.col("smiles").cast(pl.String)).rows():
-            if (
-                not (text or "").strip()
-                or (molecule := chemistry.MolFromSmiles(text.strip())) is None
-            ):
+            if not (text or "").strip():
+                raise InputError(f"{place} {line:,} has no SMILES.")
+            if (molecule := chemistry.MolFromSmiles(text.strip())) is None:
                 raise InputError(f"{place} {line:,} has {quoted(text)}, which is not valid SMILES.")
             yield molecule
 
@@ -112,10 +114,10 @@ def read_sdf(text: str, target: Any, reading: Reading) -> RawGraphs:
 
     def molecules() -> Iterator[Any]:
         line = 1
-        *records, rest = (text + "\n").split("$$$$\n")
+        *records, rest = re.split(r"\$\$\$\$[ \t]*\n", text + "\n")
         for record in [*records, *[rest] * bool(rest.strip())]:
             supplier = chemistry.ForwardSDMolSupplier(io.BytesIO(f"{record}$$$$\n".encode()))
-            molecule = next(supplier, None) if "M  END" in record else None
+            molecule = next(supplier, None) if record.count("M  END") == 1 else None
             if molecule is None or (records and record is rest):
                 raise InputError(f"The molecule from line {line:,} on is cut off, or not valid.")
             line += record.count("\n") + 1

@@ -1,6 +1,6 @@
 """`read_graphs`: the one way in for graphs, networks and molecules."""
 
-from collections.abc import Iterable, Iterator, Mapping, Sequence, Set
+from collections.abc import Iterable, Iterator, Mapping, Sequence
 from dataclasses import replace
 from os import PathLike
 from pathlib import Path
@@ -33,6 +33,7 @@ from patmine.io.source import decode, read_source
 LAYOUTS = ("gspan", "tu", "edges", "smiles", "sdf")
 SUFFIXES = {".gspan": "gspan", ".lg": "gspan", ".smi": "smiles", ".smiles": "smiles"}
 SUFFIXES |= dict.fromkeys([".sdf", ".sd", ".mol"], "sdf")
+UNLABELLED = "The vertices have no labels. Give `vertices=`, or `named=True` to use their ids."
 _AFTER_READING = ("data", "directed", "target", "target_file")
 
 
@@ -71,7 +72,7 @@ def read_graphs(
         The layout: gspan, tu, edges, smiles or sdf. Or the type of a table's file: csv, tsv,
         parquet, json, jsonl or excel.
     directed
-        Whether edges have directions. By default only those of directed NetworkX graphs have.
+        Whether edges have directions. By default only if the data says so.
     graph
         The column that says which graph a row is in. A name, or a number from 1. By default the
         one with a usual name, such as graph_id. If there is none, all rows are one graph.
@@ -140,13 +141,15 @@ def read_graphs(
         raise OptionError("`ends=` names two different columns.")
     if not isinstance(data, Graphs):
         raw = _raw(data, vertices, roles, reading, bool(directed))
+        if raw.is_reordered and (target_file or not (is_column or isinstance(target, Mapping))):
+            raise OptionError(
+                "The graphs do not appear in the order of their ids, so a list of classes is "
+                "ambiguous. Give `target=` as a column, or as a mapping from the ids."
+            )
         is_directed = raw.directed if directed is None else bool(directed)
         data = encode_graphs(raw, reading, directed=is_directed, named=named)
         if raw.vertices is None and data.vocabulary.names.to_list() == [NO_LABEL]:
-            note = (
-                "The vertices have no labels. Give `vertices=`, or `named=True` to use their ids."
-            )
-            data = replace(data, notes=(*data.notes, note))
+            data = replace(data, notes=(*data.notes, UNLABELLED))
     elif roles.target is not None and not _is_own_target(data, str(roles.target)):
         raise OptionError("Graphs have no columns now. Give `target=` to `read_graphs`.")
     found: Graphs = data
@@ -182,16 +185,19 @@ def _raw(data: Any, vertices: Any, roles: Roles, reading: Reading, directed: boo
         )
         return read_tu(Path(data).expanduser(), reading, directed=directed)
     data = opened(data, reading)
-    is_view = isinstance(data, Set) and isinstance(data, Mapping)  # as NetworkX's edges are
+    is_view = isinstance(data, set | frozenset) or type(data).__name__.endswith(
+        "View"
+    )  # NetworkX's
     data = list(data) if isinstance(data, Iterator) or is_view else data
     if isinstance(data, Text):
         layout = reading.layout or (None if reading.file_type else _layout_of(data))
         if layout in ("gspan", "sdf", "smiles"):
             return _of_text(data.text, layout, vertices, roles, reading)
-    elif (raw := _of_objects(data, roles, reading)) is not None:
+    elif (raw := _of_objects(data, roles, reading, directed)) is not None:
         return raw
     table = open_edges(data, reading)
     if has_smiles(table) and not roles.ends and reading.layout != "edges":
+        _expect(roles._replace(graph=None, target=None), vertices, "a table of SMILES")
         return _of_smiles_table(table, roles, reading)
     # The second table is laid out in its own way.
     plain = Reading(encoding=reading.encoding, notes=reading.notes)
@@ -232,7 +238,7 @@ def _of_text(text: str, layout: str, vertices: Any, roles: Roles, reading: Readi
     return objects.read_smiles(lines.with_columns(cells).unnest("text"), "Line", reading)
 
 
-def _of_objects(data: Any, roles: Roles, reading: Reading) -> RawGraphs | None:
+def _of_objects(data: Any, roles: Roles, reading: Reading, directed: bool) -> RawGraphs | None:
     """Read graphs or molecules in memory. Anything else may be a table."""
     if objects.is_networkx(data) or objects.is_molecule(data):
         data = [data]
@@ -248,7 +254,7 @@ def _of_objects(data: Any, roles: Roles, reading: Reading) -> RawGraphs | None:
         raise InputError("There are no graphs.")
     keys = list(data.keys()) if hasattr(data, "keys") else list(range(len(things)))
     if objects.is_networkx(things[0]):
-        return objects.read_networkx(things, column_of("graph", keys), roles, reading)
+        return objects.read_networkx(things, column_of("graph", keys), roles, reading, directed)
     if objects.is_molecule(things[0]) or things[0] is None:
         for key in (k for k, own in zip(keys, things, strict=True) if not objects.is_molecule(own)):
             raise InputError(f"Molecule {quoted(key)} is missing. Did RDKit fail to read it?")

@@ -53,7 +53,11 @@ class Regions(Patterns):
             _score(self.data, covers.row(i), query["kind"], query.get("reward", 1))
             for i in range(len(self))
         )
-        return np.fromiter(own, np.float64)
+        scores, sizes = np.fromiter(own, np.float64), self.parts["pattern"].lengths
+        # A list of edges leaves out the vertices that have none, but they are still in the region.
+        if query["kind"] == "average-degree":
+            return np.asarray(scores * (covers.lengths / sizes))
+        return np.asarray(scores - (sizes - covers.lengths) * (query["kind"] == "discrepancy"))
 
 
 def find_regions(
