@@ -154,7 +154,7 @@ def test_a_fault_in_a_folder(folder, changes, message):
         ("u,v,Type\n1,2,Directed\n2,3,Undirected\n", {}, "Some edges are directed"),
         ("t # 0\nv 0 C\nv 1 O\nd 0 1 1\nu 1 0 1\n", {}, "Line 5 has an edge with no direction"),
         ("t # 0\nv 0 1 2\n", {}, "Line 2 ends in the numbers '1 2'"),
-        ("smiles,y\nCC,1\n,0\n", {"target": "y"}, "Row 3 has no SMILES"),
+        ("smiles,y\nCC,1\n,0\n", {}, "Row 3 has no SMILES"),
         ("smiles,y\nCC,1\n", {"label": "y"}, "a table of SMILES"),
     ],
 )
@@ -183,6 +183,19 @@ def test_edges_in_python():
 
 def test_a_column_that_was_not_read_is_named(file):
     assert "Read nothing from 'patient'" in repr(pm.read_graphs(file("patient,u,v\n1,a,b\n")))
+
+
+def test_labels_at_the_ends_of_edges_may_be_numbers_or_absent(file):
+    header = "source,target,source_label,target_label\n"
+    assert contents(file(header + "1,2,6,8\n"))[1] == [(0, 1, 6), (0, 2, 8)]
+    assert contents(file(header)) == ([], [])
+    vertices = {"vertex": [1, 2], "label": [6, 8]}
+    assert contents(file("u,v\n1,2\n"), vertices=vertices)[1] == [(0, 1, 6), (0, 2, 8)]
+
+
+def test_labels_that_differ_only_in_case_are_reported(file):
+    graphs = pm.read_graphs(file("u,v,label\n1,2,double\n2,3,Double\n"))
+    assert "'Double' and 'double' differ only in letter case" in repr(graphs)
 
 
 def test_no_molecule_is_lost(file):

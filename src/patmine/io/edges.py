@@ -11,7 +11,7 @@ from patmine.core.limits import MOST_ENTRIES, check_limit
 from patmine.data.conditions import Habits
 from patmine.data.graphs import NO_LABEL, Graphs
 from patmine.data.vocabulary import Vocabulary
-from patmine.io.encode import as_integers_if_all, plain_values, trimmed, vocabulary_of
+from patmine.io.encode import as_integers_if_all, one_spelling, plain_values, trimmed, vocabulary_of
 from patmine.io.extras import classes_of
 from patmine.io.reading import Reading
 
@@ -138,6 +138,9 @@ def _labels(
     if missing := labels.null_count():
         reading.notes.append(f"Read {counted(missing, f'missing {noun}')} as one more label.")
         labels = labels.cast(pl.String).fill_null(NO_LABEL)
+    if (spellings := vocabulary_of(labels)).is_text:
+        codes = spellings.codes_of(labels)
+        labels = one_spelling(spellings.names, codes, reading, "a label").gather(codes)
     habits = Habits(ignore_case=bool(reading.ignore_case))
     vocabulary = replace(vocabulary_of(labels), habits=habits)
     return vocabulary.codes_of(labels), vocabulary

@@ -132,4 +132,5 @@ def classes_of(column: pl.Series, is_text: bool, reading: Reading) -> pl.Series:
         if reading.ignore_case:
             first = pl.first().first().over(pl.first().str.to_lowercase())
             classes = classes.to_frame().select(first).to_series()
-    return as_integers_if_all(classes) if is_text else classes
+        classes = as_integers_if_all(classes) if is_text else classes
+    return classes

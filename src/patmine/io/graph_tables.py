@@ -81,7 +81,11 @@ def loaded(table: Columns, named: dict[str, Column | None], reading: Reading) ->
             rivals = listed((table.names[place] for place in own), "or")
             raise InputError(f"Name the column in `{_OPTIONS.get(role, role)}=`: {rivals}.")
         places |= {role: own[0]} if own else {}
-    columns, lines = table.load([*places.values()]) if places else ([], np.empty(0, np.int64))
+    # Only its other cells tell a row that lacks its molecule from a blank one.
+    others = range(len(table.names) * (table.is_text and "smiles" in places))
+    columns, lines = (
+        table.load([*places.values(), *others]) if places else ([], np.empty(0, np.int64))
+    )
     said = (f"{role.replace('_', ' ')} from {quoted(table.names[p])}" for role, p in places.items())
     reading.notes.append(f"Read {', '.join(said)}.")
     unread = [name for place, name in enumerate(table.names) if place not in places.values()]
@@ -90,7 +94,7 @@ def loaded(table: Columns, named: dict[str, Column | None], reading: Reading) ->
             f"Read nothing from {listed(unread)}. "
             "Name a column in `graph=`, `edge_label=` or `weight=`."
         )
-    found = dict(zip(places, columns, strict=True))
+    found = dict(zip(places, columns, strict=False))
     if "weight" in found:
         found["weight"] = pl.Series(numbers_of(found["weight"], lines, reading))
     return pl.DataFrame(found | {"line": pl.Series(lines)})
