@@ -60,7 +60,7 @@ def test_affinity_is_the_best_of_a_positive_clique():
 def test_the_scan_statistic_is_scored_truly_and_mostly_best():
     shares = []
     for pairs in ([*weighted(seed)] for seed in SEEDS):
-        (row,) = pm.find_regions(pairs)
+        (row,) = pm.find_regions(pairs, kind="scan")
         assert row["region_score"] == pytest.approx(oracle.scan_statistic(pairs, {*row["pattern"]}))
         shares.append(
             row["region_score"]
@@ -96,8 +96,8 @@ def test_planted_regions_are_found_in_turn(tmp_path):
     for query in {"after": after}, {"after": after, "kind": "affinity"}:
         found = pm.find_regions(before, top=2, **query)
         assert all({*found.rows(i)} <= {*own} for i, own in enumerate(planted))
-    assert pm.find_regions(after, top=2).transform()[planted[0]].sum() == 30
-    assert pm.find_regions(after, max_size=10)[0]["count"] == 10
+    assert pm.find_regions(after, kind="scan", top=2).transform()[planted[0]].sum() == 30
+    assert pm.find_regions(after, kind="scan", max_size=10)[0]["count"] == 10
     found = pm.find_regions(before, after, top=3)
     assert [row["pattern"] for row in found] == planted
     assert "from 2,000 vertices" in found.header()
@@ -123,3 +123,9 @@ def test_options_at_odds(query, message):
 def test_a_vertex_with_no_edges_left_still_counts_in_its_region():
     found = pm.find_regions([(1, 2), (2, 3), (1, 3)], kind="average-degree")
     assert found.evaluate([(1, 2)])[0]["region_score"] == pytest.approx(2 / 3)
+
+
+def test_the_default_finds_a_small_dense_region_of_one_sparse_graph():
+    graph = nx.gnm_random_graph(5000, 15000, seed=0)
+    graph.add_edges_from(nx.complete_graph(12).edges)
+    assert pm.find_regions(graph)[0]["pattern"] == [*range(12)]

@@ -85,7 +85,7 @@ def find_regions(
     kind
         What a region maximizes: its average degree; its affinity, which favours small, heavy
         cliques; the scan statistic of its edges, given its degrees; or its discrepancy. "auto" is
-        discrepancy with `marked=`, average-degree with two graphs, and else scan.
+        discrepancy with `marked=`, and else average-degree.
     marked
         The ids of the vertices that a region of high discrepancy should hold.
     reward
@@ -105,9 +105,7 @@ def find_regions(
     {'pattern': ['b', 'c', 'e'], 'count': 3, 'region_score': 2.0}
     """
     if choice("kind", kind, get_args(RegionKind)) == "auto":
-        kind = (
-            "discrepancy" if marked is not None else "scan" if after is None else "average-degree"
-        )
+        kind = "average-degree" if marked is None else "discrepancy"
     if kind != "discrepancy" and (marked is not None or reward is not None):
         raise OptionError('`marked=` and `reward=` belong to `kind="discrepancy"`.')
     if after is not None and kind in ("scan", "discrepancy"):
