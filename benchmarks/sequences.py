@@ -174,4 +174,6 @@ def sequence_fluke_table() -> Iterator[list[str]]:
     for name in _LABELLED:
         data = _labelled(name)
         shuffles = (data.classes.shuffle(seed) for seed in range(200))
-        yield [name, str(sum(len(pm.mine_sequences(data, target=own)) > 0 for own in shuffles))]
+        row = [name, str(sum(len(pm.mine_sequences(data, target=own)) > 0 for own in shuffles))]
+        print(*row, file=sys.stderr)
+        yield row

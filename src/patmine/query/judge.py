@@ -14,6 +14,7 @@ from patmine.query.question import Question
 from patmine.query.selection import Selection
 from patmine.query.sieve import COUNT, SIZE, Sieve, threshold, verdict
 
+_MOST_KNOWN = 8191
 _MOVING = ("count_target", "count_other", "significance_level", "events")
 
 
@@ -72,7 +73,8 @@ class Judge:
     ) -> None:
         """Lower the masks of some nodes. Nothing that grows from one passes its `bounds`."""
         facts = tallies, bounds, sizes, self._sizes.stop - 1
-        _judge(self._sieve(), self._registers, self._levels, *facts, is_wanted, may_grow)
+        known = np.zeros((min(4 * len(sizes) + 1, _MOST_KNOWN), 3), np.int64)
+        _judge(self._sieve(), self._registers, self._levels, known, *facts, is_wanted, may_grow)
 
     def _sieve(self) -> Sieve:
         return self._program.sieve_against(
@@ -85,6 +87,7 @@ def _judge(
     sieve: Sieve,
     registers: Int64s,
     levels: Array,
+    known: Int64s,
     tallies: Int64s,
     bounds: Int64s,
     sizes: Int64s,
@@ -100,6 +103,12 @@ def _judge(
                 continue
             tally = tallies[node] if is_itself else bounds[node]
             count, inside, size = tally & LOW, tally >> 32, sizes[node] + (not is_itself)
+            # Nodes share few tallies, and a p-value is dear.
+            case = 2 * size + is_itself
+            slot = (count * 1021 + inside * 67 + case) % len(known)
+            if known[slot, 0] == tally and known[slot, 1] == case:
+                mask[node] = known[slot, 2]
+                continue
             level, largest = levels[min(size, len(levels) - 1)], size if is_itself else max_size
             _set(own, COUNT, count if is_itself else 1, count)
             _set(own, SIZE, size, largest)
@@ -108,6 +117,7 @@ def _judge(
             _set(own, registers[2], level * is_itself, level)
             _set(own, registers[3], 1, largest)
             mask[node] = verdict(own) < 0
+            known[slot, 0], known[slot, 1], known[slot, 2] = tally, case, mask[node]
 
 
 @inlined
