@@ -25,11 +25,13 @@ from patmine.io.reading import (
     Reading,
     checked_column,
     checked_columns,
+    with_file_keywords,
 )
 from patmine.io.table import TableOptions, table_of
 from patmine.io.text import read_rows, read_text
 
 
+@with_file_keywords
 def read_baskets(
     data: Any,
     *,
@@ -83,20 +85,8 @@ def read_baskets(
         Whether a blank quantity or one-hot cell is an error, or means that the item is absent.
     ignore_case
         Merge items that differ only in letter case, under their commonest spelling.
-    separator
-        The character between cells.
     item_separator
         The text between items within one cell.
-    decimal
-        The decimal mark, where numbers like 1,250 leave it in doubt.
-    header
-        Whether a text file or a sheet has a row of column names.
-    skip_rows
-        The number of lines to pass over at the top.
-    sheet
-        The sheet of a workbook. A name, or a number from 1.
-    encoding
-        The encoding of a text file that is not UTF-8, UTF-16 or Windows-1252.
 
     Examples
     --------

@@ -27,6 +27,7 @@ from patmine.io.reading import (
     check_not_late,
     checked_column,
     checked_columns,
+    with_file_keywords,
 )
 from patmine.io.source import decode, read_source
 
@@ -37,6 +38,7 @@ UNLABELLED = "The vertices have no labels. Give `vertices=`, or `named=True` to 
 _AFTER_READING = ("data", "directed", "target", "target_file")
 
 
+@with_file_keywords
 def read_graphs(
     data: Any,
     *,
@@ -98,16 +100,6 @@ def read_graphs(
         A file with the class of each graph, one on a line.
     ignore_case
         Merge labels that differ only in letter case.
-    separator
-        The character between cells.
-    header
-        Whether a text file or a sheet has a row of column names.
-    skip_rows
-        The number of lines to pass over at the top.
-    sheet
-        The sheet of a workbook. A name, or a number from 1.
-    encoding
-        The encoding of a text file that is not UTF-8, UTF-16 or Windows-1252.
 
     Examples
     --------

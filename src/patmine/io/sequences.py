@@ -30,6 +30,7 @@ from patmine.io.reading import (
     check_not_late,
     checked_column,
     checked_columns,
+    with_file_keywords,
 )
 from patmine.io.sequence_text import TEXT_READERS, layout_of, read_strings
 from patmine.io.source import decode, read_source
@@ -38,6 +39,7 @@ from patmine.io.times import ticks_of
 LAYOUTS = ("log", *TEXT_READERS)
 
 
+@with_file_keywords
 def read_sequences(
     data: Any,
     *,
@@ -107,20 +109,8 @@ def read_sequences(
         The order of day, month and year, where dates like 01/02/2024 leave it in doubt.
     ignore_case
         Merge events that differ only in letter case, under their commonest spelling.
-    separator
-        The character between cells.
     item_separator
         The text that divides a cell: into items at one time or, with no times, into events.
-    decimal
-        The decimal mark, where numbers like 1,250 leave it in doubt.
-    header
-        Whether a text file or a sheet has a row of column names.
-    skip_rows
-        The number of lines to pass over at the top.
-    sheet
-        The sheet of a workbook. A name, or a number from 1.
-    encoding
-        The encoding of a text file that is not UTF-8, UTF-16 or Windows-1252.
 
     Examples
     --------

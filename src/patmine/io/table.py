@@ -20,7 +20,14 @@ from patmine.data.vocabulary import Vocabulary
 from patmine.io.columns import Columns, check_distinct, is_index_name
 from patmine.io.inference import Inference
 from patmine.io.opening import open_table
-from patmine.io.reading import FILE_TYPES, SAME_FORMAT, Column, Reading, checked_columns
+from patmine.io.reading import (
+    FILE_TYPES,
+    SAME_FORMAT,
+    Column,
+    Reading,
+    checked_columns,
+    with_file_keywords,
+)
 
 Names = str | int | Sequence[str | int] | None
 
@@ -50,6 +57,7 @@ class TableOptions:
     texts: frozenset[str] = frozenset()
 
 
+@with_file_keywords
 def read_table(
     data: Any,
     *,
@@ -100,18 +108,6 @@ def read_table(
         The order of day, month and year, where dates like 01/02/2024 leave it in doubt.
     ignore_case
         Merge values that differ only in letter case, under their commonest spelling.
-    separator
-        The character between cells.
-    decimal
-        The decimal mark, where numbers like 1,250 leave it in doubt.
-    header
-        Whether a text file or a sheet has a row of column names.
-    skip_rows
-        The number of lines to pass over at the top.
-    sheet
-        The sheet of a workbook. A name, or a number from 1.
-    encoding
-        The encoding of a text file that is not UTF-8, UTF-16 or Windows-1252.
 
     Examples
     --------
