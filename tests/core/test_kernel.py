@@ -59,7 +59,9 @@ def test_each_kernel_is_compiled_for_one_signature():
     modules = [module for name, module in sys.modules.items() if name.startswith("patmine.")]
     kernels = {v for m in modules for v in vars(m).values() if isinstance(v, type(intersect_from))}
     assert len(kernels) > 5
-    assert [k.signatures for k in kernels if len(k.signatures) > 1] == []
+    # These read a fitted model in place, also one that joblib has mapped read-only.
+    most = dict.fromkeys(["tally_sets", "_reduce", "_take_greedily"], 2)
+    assert [k.__name__ for k in kernels if len(k.signatures) > most.get(k.__name__, 1)] == []
 
 
 @pytest.mark.slow
