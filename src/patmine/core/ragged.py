@@ -5,7 +5,7 @@ from __future__ import annotations
 from bisect import bisect_left
 from collections.abc import Sequence
 from dataclasses import dataclass
-from itertools import pairwise
+from itertools import chain, pairwise
 
 import numpy as np
 import polars as pl
@@ -36,6 +36,11 @@ class Ragged:
         offsets = np.zeros(len(lengths) + 1, np.int64)
         np.cumsum(lengths, dtype=np.int64, out=offsets[1:])
         return cls(offsets, values)
+
+    @classmethod
+    def from_lists(cls, rows: Sequence[Sequence[int]], dtype: type) -> Ragged:
+        """Convert Python's own rows of integers."""
+        return cls.from_lengths([*map(len, rows)], np.fromiter(chain.from_iterable(rows), dtype))
 
     @classmethod
     def from_pairs(cls, rows: Array, values: Array, height: int) -> Ragged:

@@ -12,6 +12,7 @@ import polars as pl
 from patmine.core.arrays import Array, Int64s, int64s
 from patmine.core.errors import counted
 from patmine.core.ragged import Ragged
+from patmine.core.sorting import LOW
 from patmine.data.baskets import Baskets
 from patmine.data.clock import Clock
 from patmine.data.profile import Profile
@@ -118,7 +119,7 @@ class Sequences:
     def item_counts(self) -> Int64s:
         """For each code, the sequences that hold it."""
         distinct = pl.Series(self.rows.owners << 32 | self.rows.values).unique().to_numpy()
-        return np.bincount(distinct & 0xFFFFFFFF, minlength=len(self.vocabulary))
+        return np.bincount(distinct & LOW, minlength=len(self.vocabulary))
 
     def noting(self, *notes: str) -> Sequences:
         """Add to the notes."""

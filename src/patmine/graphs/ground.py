@@ -9,6 +9,7 @@ import polars as pl
 
 from patmine.core.arrays import Int32s, Int64s, int32s, int64s
 from patmine.core.limits import check_limit
+from patmine.core.sorting import LOW
 from patmine.data.graphs import Graphs
 from patmine.data.vocabulary import UNKNOWN, Vocabulary
 from patmine.graphs.codes import LABEL_BITS, MOST_LABELS, scrambled
@@ -49,7 +50,7 @@ class Ground(NamedTuple):
         labels = _codes(data.vocabulary, of_vertices, folds)[data.labels]
         kinds = 2 * _codes(data.edge_vocabulary, of_edges, folds)[data.edge_labels]
         tails, directed = data.ends.ravel(), int(data.directed)
-        order = np.sort(tails << 32 | np.arange(len(tails))) & 0xFFFFFFFF
+        order = np.sort(tails << 32 | np.arange(len(tails))) & LOW
         tails, heads = tails[order], data.ends[::-1].ravel()[order]
         kinds = np.append(kinds, kinds + directed)[order]
         own = kinds << LABEL_BITS | labels[heads]

@@ -78,7 +78,7 @@ def minimal_in_pieces(hunt: Hunt[Any]) -> Any:
         while (batch := [*islice(choices, _AT_ONCE)]) and hunt.run.may_go_on():
             level += search.visit(batch)
         choices = chain.from_iterable(map(search.extensions, level))
-    return hunt.batch(_ragged(search.codes), np.array(search.tallies, np.int64))
+    return hunt.batch(Ragged.from_lists(search.codes, np.int64), np.array(search.tallies, np.int64))
 
 
 class _Search:
@@ -139,7 +139,7 @@ class _Search:
         """Mark the graphs that hold the edges of each pattern."""
         rows = np.flatnonzero([len(pattern.edges) for pattern in patterns])
         marks = np.ones((len(patterns), len(self._inside)), bool)
-        codes = _ragged([patterns[row].code() for row in rows])
+        codes = Ragged.from_lists([patterns[row].code() for row in rows], np.int64)
         covers = covers_of(self._hunt.ground, codes, self._hunt.run)
         self._hunt.run.hold(-covers.nbytes)
         marks[rows] = False
@@ -161,7 +161,3 @@ def _beyond(needs: Array, stock: Array, stocks: Array, least: int) -> Array:
 
 def _fit(needs: Array, stocks: Array) -> Array:
     return np.asarray((needs[:, None] <= stocks).all(axis=2))
-
-
-def _ragged(codes: list[list[int]]) -> Ragged:
-    return Ragged.from_lengths([*map(len, codes)], np.fromiter(chain(*codes), np.int64))

@@ -11,6 +11,7 @@ from patmine.core.arrays import Array, Int32s, Int64s, int32s
 from patmine.core.errors import counted
 from patmine.core.kernel import kernel
 from patmine.core.ragged import Ragged
+from patmine.core.sorting import LOW
 from patmine.data.clock import Clock
 from patmine.data.sequences import Sequences
 from patmine.io.encode import RawBaskets, encode
@@ -95,7 +96,7 @@ def _ordered(owners: Array, times: Int64s | None) -> tuple[Array, Array, Int64s 
         # NumPy sorts plain numbers many times faster than it finds an order.
         order |= owners.astype(np.int64) << 32
         order.sort()
-        owners, order = (order >> 32).astype(np.int32), order & 0xFFFFFFFF
+        owners, order = (order >> 32).astype(np.int32), order & LOW
     if times is None:
         return order, owners, None
     times = times[order]

@@ -19,7 +19,6 @@ from patmine.data.sequences import Sequences
 from patmine.sequences.alphabet import Alphabet
 from patmine.sequences.limits import Limits, Step
 
-COUNT = 0xFFFFFFFF  # a tally has the count in these bits, and above them that in the target class
 PADDING = 32  # entries after the last of `Reach.items`, so that a vector of them can be read
 
 

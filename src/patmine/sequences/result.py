@@ -13,6 +13,7 @@ from patmine.core.arrays import Array
 from patmine.core.errors import OptionError
 from patmine.core.ragged import Ragged
 from patmine.core.run import Run
+from patmine.core.sorting import LOW
 from patmine.core.text import cell_texts
 from patmine.data.attributes import AGGREGATES
 from patmine.data.clock import in_words
@@ -24,7 +25,7 @@ from patmine.measures.expression import Fact
 from patmine.patterns.origin import Origin
 from patmine.query.hunt import Hunted
 from patmine.sequences.alphabet import Alphabet
-from patmine.sequences.ground import COUNT, Ground
+from patmine.sequences.ground import Ground
 from patmine.sequences.limits import Limits
 from patmine.sequences.occurrences import earliest
 from patmine.sequences.scan import Matches, scan, tallies_of, values_by_pattern
@@ -119,7 +120,7 @@ class SequencePatterns(Hunted):
         prefixes = Ragged.concatenate(
             [Ragged(np.array([0, n]), whole.values[:n]) for n in events.offsets[1:]]
         )
-        counts = tallies_of(ground, prefixes, Run(progress=False)) & COUNT
+        counts = tallies_of(ground, prefixes, Run(progress=False)) & LOW
         singles = np.where(self.alphabet.opens(whole.values), events.values, whole.values)
         frame = pl.DataFrame(
             {"event": self.alphabet.spell(events.with_values(singles)), "count": counts}
@@ -161,7 +162,7 @@ class SequencePatterns(Hunted):
         return values_by_pattern(self._ground(data), self._whole, lambda found: found.rows, run)
 
     def _recount(self, data: Sequences, run: Run) -> dict[str, Array]:
-        return {"count": tallies_of(self._ground(data), self._whole, run) & COUNT}
+        return {"count": tallies_of(self._ground(data), self._whole, run) & LOW}
 
     def _compute(self, fact: Fact) -> Array:
         whole = self._whole

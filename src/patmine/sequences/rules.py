@@ -9,13 +9,13 @@ from patmine.core.arrays import Array
 from patmine.core.options import fraction, takes_keywords_of
 from patmine.core.ragged import Ragged
 from patmine.core.run import Run
+from patmine.core.sorting import LOW
 from patmine.data.sequences import Sequences
 from patmine.io.sequences import read_sequences
 from patmine.patterns.stream import finished
 from patmine.query.items import Items
 from patmine.query.question import Question
 from patmine.sequences.containment import each_containment, lie_within, positions_in
-from patmine.sequences.ground import COUNT
 from patmine.sequences.job import asked_of, plan_plain
 from patmine.sequences.result import SEQUENCE_FACTS, SequencePatterns, SequentialPatterns
 from patmine.sequences.scan import tallies_of
@@ -41,7 +41,7 @@ class SequenceRules(SequencePatterns):
 
     def _recount(self, data: Sequences, run: Run) -> dict[str, Array]:
         ground, parts = self._ground(data), [self._whole, *self.parts.values()]
-        counts = (tallies_of(ground, part, run) & COUNT for part in parts)
+        counts = (tallies_of(ground, part, run) & LOW for part in parts)
         return dict(zip(self.count_names, counts, strict=True))
 
 

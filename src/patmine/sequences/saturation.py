@@ -9,8 +9,8 @@ from typing import Any
 
 import numpy as np
 
+from patmine.core.sorting import LOW
 from patmine.sequences.engine.search import Brood
-from patmine.sequences.ground import COUNT
 from patmine.sequences.hunt import Hunt
 from patmine.sequences.scope import Scope
 
@@ -31,7 +31,7 @@ def is_saturated(hunt: Hunt[Any]) -> bool:
         return False
 
     def spend(brood: Brood, _: Brood) -> None:
-        work.append(int((brood.tallies & COUNT).sum()) + 10 * length * len(brood.tallies))
+        work.append(int((brood.tallies & LOW).sum()) + 10 * length * len(brood.tallies))
         if sum(work) > _MOST_WORK:
             raise _TooMuch
 

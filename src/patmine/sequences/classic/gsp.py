@@ -8,10 +8,10 @@ import polars as pl
 
 from patmine.core.arrays import int32s
 from patmine.core.ragged import Ragged
+from patmine.core.sorting import LOW
 from patmine.query.tallies import Found
 from patmine.sequences.containment import positions_in
 from patmine.sequences.engine.search import Search
-from patmine.sequences.ground import COUNT
 from patmine.sequences.scan import tallies_of
 
 _BYTES_AN_ITEM = 48  # of a candidate, with its place in the trie
@@ -25,7 +25,7 @@ def gsp(
     level = Ragged(np.arange(len(items) + 1), items)
     for size in range(1, search.max_size + 1):
         tallies = tallies_of(search.ground, level, run, may_stop=True)
-        kept = np.flatnonzero(tallies & COUNT >= max(search.least(), search.min_count))
+        kept = np.flatnonzero(tallies & LOW >= max(search.least(), search.min_count))
         if run.stopped_by or not len(kept):
             return
         level = level.take(kept)

@@ -9,11 +9,11 @@ import numpy as np
 
 from patmine.contrast.query import ContrastQuery
 from patmine.core.arrays import Array
+from patmine.core.sorting import LOW
 from patmine.sequences.containment import best_within, shortest
 from patmine.sequences.contrast.result import SequenceContrasts
 from patmine.sequences.engine.search import Brood
 from patmine.sequences.engine.twins import drop_twins
-from patmine.sequences.ground import COUNT
 from patmine.sequences.hunt import Hunt
 from patmine.sequences.scan import Matches, scan
 
@@ -63,9 +63,9 @@ def two_by_two(brood: Brood, elders: Brood, places: Array) -> tuple[Array, Array
     own, parents = brood.tallies[places], elders.tallies[brood.nodes.parents[places]]
     return (
         own >> 32,
-        (own & COUNT) - (own >> 32),
+        (own & LOW) - (own >> 32),
         parents >> 32,
-        (parents & COUNT) - (parents >> 32),
+        (parents & LOW) - (parents >> 32),
     )
 
 
@@ -84,7 +84,7 @@ def _changes_enough(_: ContrastHunt, parameters: Parameters, brood: Brood, elder
 def _stops_when_rare(
     hunt: ContrastHunt, parameters: Parameters, brood: Brood, elders: Brood
 ) -> None:
-    others = (brood.tallies & COUNT) - (brood.tallies >> 32)
+    others = (brood.tallies & LOW) - (brood.tallies >> 32)
     brood.is_wanted &= others / hunt.constants["rows_other"] <= parameters["max_other_support"]
     brood.may_grow &= ~brood.is_wanted
     if hunt.ground.limits.counting == "presence":
@@ -122,8 +122,8 @@ def _covering(hunt: ContrastHunt, parameters: Parameters, pool: SequenceContrast
 
     def firsts(found: Matches) -> Array:
         keys = np.sort((found.rows.astype(np.int64) << 32 | found.patterns)[in_target[found.rows]])
-        ranks = np.arange(len(keys)) - keys.searchsorted(keys & ~COUNT)
-        kept: Array = keys[ranks < parameters["per_sequence"]] & COUNT
+        ranks = np.arange(len(keys)) - keys.searchsorted(keys & ~LOW)
+        kept: Array = keys[ranks < parameters["per_sequence"]] & LOW
         return kept
 
     list(

@@ -7,6 +7,7 @@ from patmine.core.arrays import Array, int64s
 from patmine.core.errors import OptionError
 from patmine.core.ragged import Ragged
 from patmine.core.run import Run
+from patmine.core.sorting import LOW
 from patmine.sequences.ground import Ground
 from patmine.sequences.scan import Matches, values_by_pattern
 
@@ -29,7 +30,7 @@ def location_facts(
         return int64s(int64s(found.rows) << 32 | ground.events_of(found.first))
 
     matches = values_by_pattern(ground, patterns, first_events, Run(progress=False))
-    rows, events, owners = matches.values >> 32, matches.values & 0xFFFFFFFF, matches.owners
+    rows, events, owners = matches.values >> 32, matches.values & LOW, matches.owners
     places = (events - data.starts[rows]).astype(float)
     if by_time:
         places = data.clock.lengths(

@@ -9,6 +9,7 @@ import numpy as np
 from patmine.core.arrays import Array, Int64s
 from patmine.core.bitsets import VECTOR
 from patmine.core.ragged import Ragged
+from patmine.core.sorting import LOW
 from patmine.measures.statistics import log10_fishers
 from patmine.query.diversity import most_diverse
 from patmine.query.significance import IDLE_LEVEL, Correction, Testable
@@ -18,7 +19,6 @@ from patmine.sequences.contrast.kinds import ContrastHunt, two_by_two
 from patmine.sequences.contrast.result import SequenceContrasts
 from patmine.sequences.engine.search import Brood, Search, tuned
 from patmine.sequences.engine.twins import drop_twins
-from patmine.sequences.ground import COUNT
 from patmine.sequences.scan import Matches, scan, tallies_of
 
 _MOST = 1e300
@@ -49,7 +49,7 @@ def tarone(hunts: list[ContrastHunt], alpha: float) -> Correction:
     search = Search(
         first.ground, first.run, 1, lambda: testable.least_count, scope.max_size, scope.allowed
     )
-    list(search.results(tuned(first.ground), lambda found: found.tallies & COUNT, testable.add))
+    list(search.results(tuned(first.ground), lambda found: found.tallies & LOW, testable.add))
     return Correction.flat(testable.n_tests)
 
 
@@ -134,7 +134,7 @@ class _Parts:
                 )
             own = np.flatnonzero(is_tested)
             rest = self._tallies(alphabet.without(patterns.take(own), np.full(len(own), place)))
-            is_useful[own] = _tell_more(a[own], b[own], rest >> 32, (rest & COUNT) - (rest >> 32))
+            is_useful[own] = _tell_more(a[own], b[own], rest >> 32, (rest & LOW) - (rest >> 32))
         return is_useful
 
     def _tallies(self, patterns: Ragged) -> Int64s:

@@ -53,7 +53,7 @@ class Trials:
         """Return the score of each pattern. One that the limits do not admit has the least."""
         hunt = self.hunt
         if new := [pattern for pattern in dict.fromkeys(patterns) if pattern not in self._scores]:
-            rows = _ragged(new)
+            rows = Ragged.from_lists(new, np.int32)
             tallies = tallies_of(hunt.ground, rows, hunt.run, hunt.in_target)
             scores = (
                 self._score.sign * 1.0 * hunt.batch(rows, tallies).value_of(self._score.expression)
@@ -112,7 +112,7 @@ class Trials:
             done.update(new)
             self.scores([*chain.from_iterable(map(self._neighbours, new))])
         tallies = np.fromiter(self._tallies.values(), np.int64)
-        return self.hunt.batch(_ragged([*self._tallies]), tallies)
+        return self.hunt.batch(Ragged.from_lists([*self._tallies], np.int32), tallies)
 
     def _neighbours(self, pattern: Pattern) -> Iterator[Pattern]:
         """Yield the patterns with an item more, an item less, or another step.
@@ -155,9 +155,3 @@ class Trials:
                     *(self._joins + i for i in rest),
                     *pattern[stop:],
                 )
-
-
-def _ragged(patterns: list[Pattern]) -> Ragged:
-    return Ragged.from_lengths(
-        [*map(len, patterns)], np.fromiter(chain.from_iterable(patterns), np.int32)
-    )

@@ -11,8 +11,9 @@ import numpy as np
 from patmine.core.arrays import Array, Int32s, Int64s, int64s
 from patmine.core.kernel import inlined, kernel, subroutine
 from patmine.core.pointers import at, raw
+from patmine.core.sorting import LOW
 from patmine.sequences.engine.nodes import ENTRY, Nodes, Scratch
-from patmine.sequences.ground import COUNT, Layout
+from patmine.sequences.ground import Layout
 
 
 class _Work(NamedTuple):
@@ -42,7 +43,7 @@ def have_room(
 
     With None, it must fit in all, and as well in every pattern that grows from the node.
     """
-    sizes, counts = np.diff(nodes.offsets)[chosen], nodes.tallies[chosen] & COUNT
+    sizes, counts = np.diff(nodes.offsets)[chosen], nodes.tallies[chosen] & LOW
     items, firsts = np.empty((2, sizes.max(initial=0) + 1), np.int32)
     spans = np.empty((2 * (sizes + 1) * counts).max(initial=0), np.int32)
     work, fits = (
@@ -75,7 +76,7 @@ def _test(
             m += not is_join
         w.firsts[m] = size
         own, n_own = at(nodes.cells, nodes.starts[node]), nodes.stops[node] - nodes.starts[node]
-        count, known, unread = nodes.tallies[node] & COUNT, 0, 0
+        count, known, unread = nodes.tallies[node] & LOW, 0, 0
         fits[i] = is_for_good and _always_has_more(data, own, n_own, size - w.firsts[m - 1])
         # Slot 2j lies before event j, and slot 2j + 1 in it. The last may move as a pattern grows.
         slot = 2 * m - 1 - is_for_good

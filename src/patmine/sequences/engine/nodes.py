@@ -15,7 +15,7 @@ from patmine.core.arrays import Array, Int32s, Int64s
 from patmine.core.kernel import inlined
 from patmine.core.ragged import Ragged
 from patmine.core.run import Run
-from patmine.sequences.ground import COUNT
+from patmine.core.sorting import LOW
 
 ENTRY = 0x7FFFFFFF  # these bits of an occurrence hold the entry at which it ends
 DROPPED, STORED, FIRST_CELL = range(3)  # where the cursor of a token with no child points
@@ -199,7 +199,7 @@ def open_children(
     n_children = n_cells = 0
     for i in range(n_touched):
         token = s.touched[i]
-        best = max(best, s.tallies[token] & COUNT)
+        best = max(best, s.tallies[token] & LOW)
         is_frequent = s.tallies[token] >> 32 >= aim.least
         if (
             is_frequent
@@ -209,7 +209,7 @@ def open_children(
         ):
             s.touched[i], s.touched[n_children] = s.touched[n_children], token
             n_children += 1
-            n_cells += (s.cursors[token] or s.tallies[token] & COUNT) + 1
+            n_cells += (s.cursors[token] or s.tallies[token] & LOW) + 1
         else:
             s.cursors[token] = STORED if is_frequent else DROPPED
     are_listed = n_children > 0 and size <= aim.most_listed
@@ -228,7 +228,7 @@ def open_children(
             out.tokens[written + j] = nodes.tokens[start + j]
         out.tokens[written + size - 1], out.offsets[child + 1] = token, written + size
         out.parents[child], out.tallies[child], out.homes[child] = node, s.tallies[token], 0
-        length = (s.cursors[token] or s.tallies[token] & COUNT) * are_listed
+        length = (s.cursors[token] or s.tallies[token] & LOW) * are_listed
         out.starts[child], out.stops[child], s.cursors[token] = top, top + length, top
         top += length + are_listed  # the spare cell takes what is written without a branch
     status[N_NODES], status[TOP] = n_nodes + n_children, top

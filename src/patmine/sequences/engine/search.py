@@ -13,6 +13,7 @@ import numpy as np
 
 from patmine.core.arrays import Array, Int64s
 from patmine.core.run import Run
+from patmine.core.sorting import LOW
 from patmine.core.tasks import Pieces
 from patmine.query.tallies import Found
 from patmine.sequences.engine import nodes as batches
@@ -20,7 +21,7 @@ from patmine.sequences.engine.closure import have_room
 from patmine.sequences.engine.ends import by_ends
 from patmine.sequences.engine.nodes import Aim, Grow, Nodes, Scratch, grown
 from patmine.sequences.engine.suffixes import by_suffixes
-from patmine.sequences.ground import COUNT, Ground
+from patmine.sequences.ground import Ground
 from patmine.sequences.limits import DENSITIES
 from patmine.sequences.scan import tallies_of
 
@@ -128,7 +129,7 @@ class Search:
             found, more = self._step(grow, *piece)
             return digest(found) if len(found.tallies) else None, [p for p in more if len(p[1])]
 
-        most = np.full(1, COUNT << 30)
+        most = np.full(1, LOW << 30)
         task = Pieces(work, [(Brood(root, most, most, ~yes, yes), np.zeros(1, np.int64))])
         is_small = len(self.ground.layout.items) < _QUICK_ROOT
         yield from self.run.results(  # type: ignore[misc]
@@ -185,7 +186,7 @@ class Search:
             brood.may_grow &= brood.is_wanted
 
     def _closed(self, brood: Brood, opened: Int64s, best: Int64s) -> Int64s:
-        counts = brood.tallies[opened] & COUNT
+        counts = brood.tallies[opened] & LOW
         needed = counts if self.kind == "closed" else np.full(len(opened), self.min_count)
         is_kept = brood.is_wanted[opened] & (best < needed)
         kept, layout = opened[is_kept], self.ground.layout
