@@ -1,3 +1,5 @@
+import os
+import shutil
 import signal
 
 import pytest
@@ -6,6 +8,7 @@ from hypothesis import HealthCheck, settings
 from patmine.core import run
 from patmine.itemsets import condensed
 from patmine.itemsets.engine import guidance, task
+from tests.cluster import local_cluster
 
 # A background job ignores Ctrl-C, and the tests of it would then never end.
 signal.signal(signal.SIGINT, signal.default_int_handler)
@@ -41,3 +44,24 @@ def file(tmp_path):
         return path
 
     return write
+
+
+@pytest.fixture(scope="session")
+def require_program():
+    """Find a program, or skip the test. Under PATMINE_REQUIRE_ALL, a missing one fails it."""
+
+    def require(name):
+        if path := shutil.which(name):
+            return path
+        give_up = pytest.fail if os.environ.get("PATMINE_REQUIRE_ALL") else pytest.skip
+        return give_up(f"{name} is not installed")
+
+    return require
+
+
+@pytest.fixture(scope="session")
+def spark(require_program, tmp_path_factory):
+    """The one cluster that all tests share. Those that use it are marked slow."""
+    require_program("java")
+    with local_cluster(tmp_path_factory.mktemp("spark")) as session:
+        yield session
