@@ -86,10 +86,12 @@ class ContrastJob:
         own = {"high-utility": ["utility"], "contrast-set": ["group_difference", "group_p_value"]}
         extra = [*self.question.shown, *own.get(self.query.kind_name, [])]
         # The rows' bitsets are not worth holding.
-        counter = replace(
-            counter, rows=Rows(self.items.groups, found.vocabulary, Run(progress=False))
-        )
+        rows = self._rows(self.items.groups, found.vocabulary, Run(progress=False))
+        counter = replace(counter, rows=rows)
         return replace(found.with_measures(*found.columns(ranked), *extra), counter=counter)
+
+    def _rows(self, groups: Groups, vocabulary: Vocabulary, run: Run) -> Rows:
+        return Rows(groups, vocabulary, run)
 
     def _answer(self, hunt: Hunt) -> Contrasts:
         if refine := self.query.kind.refine:
@@ -124,7 +126,7 @@ class ContrastJob:
 
     def _hunts(self, items: Items, run: Run) -> list[Hunt]:
         groups, query = items.groups, self.query
-        rows = Rows(groups, items.vocabulary, run)
+        rows = self._rows(groups, items.vocabulary, run)
         n_classes = 1 if groups.is_numeric else len(self.targets)  # a two-sided test serves both
         correction = Correction.layered([n_classes * n for n in items.n_patterns(self.max_size)])
         counter = Counter(rows, correction, query.alpha or 1.0)

@@ -1,5 +1,7 @@
 """How a rule compares with the simpler rules that have its consequent, counted in the data."""
 
+from functools import singledispatch
+
 import numpy as np
 
 from patmine.core.arrays import Array
@@ -11,6 +13,7 @@ from patmine.measures.statistics import log10_fishers
 from patmine.rules.sets import distinct, fingerprints, without_each
 
 
+@singledispatch  # a cluster counts its own way
 def counts_of(baskets: Baskets, *sides: Ragged) -> Array:
     """Count the baskets that hold all the sides of each rule."""
     return cover_counts(baskets, Ragged.side_by_side(sides), Run(progress=False))

@@ -19,13 +19,13 @@ from patmine.sequences.result import SequencePatterns, SequentialPatterns
 from patmine.sequences.saturation import is_saturated
 
 _ADVICE = "Raise `min_support=`, lower `max_size=` or `max_gap=`, or keep the best with `top=`."
-_SATURATED = (
+SATURATED = (
     "With any gaps, too many patterns are in nearly every sequence, so none is allowed. "
     "`max_gap=` sets another limit."
 )
-_OF_CONTRASTS = ["positive", "alpha", "correction", "permutations", "diverse", "iterations"]
-_OF_CONTRASTS += ["min_growth", "min_conditional_growth", "max_other_support", "min_chi_squared"]
-_OF_CONTRASTS += ["counting", "min_density", "min_score", "max_deviation", "per_sequence"]
+OF_CONTRASTS = ["positive", "alpha", "correction", "permutations", "diverse", "iterations"]
+OF_CONTRASTS += ["min_growth", "min_conditional_growth", "max_other_support", "min_chi_squared"]
+OF_CONTRASTS += ["counting", "min_density", "min_score", "max_deviation", "per_sequence"]
 
 
 def plan_sequences(
@@ -157,7 +157,7 @@ def plan_sequences(
         kind = "subgroup" if own == "auto" and data.classes is not None else own  # type: ignore[assignment]
     source = algorithm_for("sequences", algorithm, None if kind == "auto" else kind)
     asked = asked_of(data, given, _ADVICE, kind=kind)
-    of_contrasts = {name: given[name] for name in _OF_CONTRASTS}
+    of_contrasts = {name: given[name] for name in OF_CONTRASTS}
     if kind in contrast_kinds:
         return plan_contrasts(
             asked, of_contrasts, algorithm, None if algorithm == "auto" else source, seed
@@ -175,7 +175,7 @@ def plan_sequences(
     is_default = kind == top == "auto" and job.hunt.kind == "closed"
     if is_default and not asked.limits and is_saturated(job.hunt):
         job = plan_plain(asked._replace(limits={"max_gap": 0}), SequentialPatterns)
-        job.hunt.empty.origin.remarks.append(_SATURATED)
+        job.hunt.empty.origin.remarks.append(SATURATED)
     return job
 
 

@@ -10,7 +10,7 @@ import numpy as np
 
 from patmine.contrast.facts import Counter
 from patmine.contrast.families import NO_SETS
-from patmine.contrast.fuzzy.rules import Genes, Partitions
+from patmine.contrast.fuzzy.rules import Genes, Partitions, partitions_of
 from patmine.contrast.learning import Lesson, Proposal
 from patmine.core.arrays import Array
 from patmine.core.errors import OptionError, import_extra
@@ -222,7 +222,7 @@ class _Method:
         if "objectives" in lesson.parameters:
             import_extra("pymoo", "evolution")
         genes, count = Genes.of(lesson), lesson.parameters["partitions"]
-        rows = Partitions(lesson.groups, genes.vocabulary, count, lesson.run)
+        rows = partitions_of(lesson.groups, genes.vocabulary, count, lesson.run)
         sets = [
             genes.sets(self.evolve(_Breeder(lesson, genes, rows, target)))
             if np.isfinite(least) and len(genes.n_choices)

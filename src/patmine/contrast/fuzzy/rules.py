@@ -4,7 +4,7 @@ from __future__ import annotations
 
 from collections.abc import Sequence
 from dataclasses import dataclass
-from functools import cached_property
+from functools import cached_property, singledispatch
 from itertools import combinations
 from typing import Any
 
@@ -84,6 +84,12 @@ def _choices(terms: Terms, lesson: Lesson) -> list[Choice]:
         most = len(terms.values) - 2 if len(terms.values) <= MOST_LABELS else 1
         choices += [[(Condition(name, "!=", v),) for v in s] for s in subsets(terms.values, most)]
     return choices
+
+
+@singledispatch  # on a cluster, the parts are its own
+def partitions_of(groups: Groups, vocabulary: Vocabulary, count: int, run: Run) -> Partitions:
+    """Divide the rows into so many parts."""
+    return Partitions(groups, vocabulary, count, run)
 
 
 class Partitions:
