@@ -107,6 +107,7 @@ MEASURES = {
         _of_cover("count", "rows that hold the pattern", Trend.FALLS, counts_rows=True),
         _of_cover("rows", "rows in the data", Trend.STEADY, counts_rows=True),
         Measure("support", "the share of rows that hold it", "count / rows", takes="class"),
+        Measure("count_high", "the most that a count in a stream may truly be", kind=int),
         Measure("size", "items in it", kind=int, trend=Trend.RISES, depends_on="items"),
         Measure("area", "cells of the data that it covers", "size * count", "class", int),
         Measure("max_item_count", "rows that hold its commonest item", kind=int, trend=Trend.RISES),

@@ -49,7 +49,7 @@ def save(batches: Iterable[Batch], path: str | PathLike[str]) -> None:
     """Write one or more batches of a result in the format that the suffix names."""
     format = format_of(path)
     try:
-        with _replacing(as_path(path).resolve()) as file:
+        with replacing(as_path(path).resolve()) as file:
             is_zipped = str(path).lower().endswith(".gz")
             with gzip.GzipFile("", "wb", 6, file, 0) if is_zipped else nullcontext(file) as out:
                 write(batches, out, format)
@@ -58,8 +58,9 @@ def save(batches: Iterable[Batch], path: str | PathLike[str]) -> None:
 
 
 @contextmanager
-def _replacing(path: Path) -> Iterator[Any]:
-    draft = path.with_name(f".patmine-{uuid.uuid4().hex}.part")
+def replacing(path: Path, prefix: str = ".patmine") -> Iterator[Any]:
+    """Open a draft, which takes the place of a file once it is whole."""
+    draft = path.with_name(f"{prefix}-{uuid.uuid4().hex}.part")
     try:
         with draft.open("xb") as file:
             if path.exists():

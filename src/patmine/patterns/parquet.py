@@ -150,7 +150,7 @@ def _result(stored: Any, description: dict[str, Any]) -> Any:
     _require(labelled is None or len(set(labelled)) == len(vocabulary))
     origin, measures = Origin(**description["origin"]), tuple(description["measures"])
     _require(vocabulary.names.equals(vocabulary.names.drop_nulls().unique().sort()))
-    _require(isinstance(origin.query, dict) and 0 <= origin.n_rows <= MOST_ENTRIES)
+    _require(isinstance(origin.query, dict) and 0 <= origin.n_rows < 2**63)
     shown = [parse(name, "a measure", kind.fact_names) for name in measures]
     _require(all(isinstance(line, str) for line in [*origin.ranking, *origin.remarks]))
     facts = {fact.label: fact.measure.kind for each in shown for fact in each.facts}

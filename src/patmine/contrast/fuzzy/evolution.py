@@ -20,14 +20,14 @@ from patmine.measures.parser import parse, parse_list
 from patmine.query.significance import Correction
 
 _FACTS = frozenset(["count", "count_target", "count_other", "rows", "rows_target", "rows_other"])
-_WRACC = Score.of(parse("wracc", "", _FACTS))
+WRACC = Score.of(parse("wracc", "", _FACTS))
 _MUTATIONS = [0.4, 0.4, 0.2]
 _CROSSING = 0.6
 _PATIENCE = 10  # generations with no progress
 _LEAST_USE = 0.1  # of an operator that has had no success
 
 
-class _Breeder:
+class Breeder:
     """Makes and judges the rules of one class."""
 
     def __init__(self, lesson: Lesson, genes: Genes, rows: Partitions, target: int) -> None:
@@ -102,6 +102,10 @@ class _Breeder:
         values *= score.sign
         return np.nan_to_num(values, nan=-1e100, posinf=1e100, neginf=-1e100)
 
+    def points(self, objectives: list[Score], rules: Array, a: Array, b: Array) -> Array:
+        """Return a row for each rule, with its value by each objective."""
+        return np.column_stack([self.value(score, a, b) for score in objectives])
+
     def _add(self, rules: Array) -> None:
         drawn = self.random.choice(len(self._odds), len(rules), p=self._odds)
         columns = self.genes.columns[drawn]
@@ -111,13 +115,21 @@ class _Breeder:
         """Draw half of the new conditions by their own lead, and the others from any column."""
         genes, entries = self.genes, self.rows.tally(self.target, self.genes.choices)
         is_choice = genes.choices.lengths > 0
-        leads = self.value(_WRACC, entries["a"], entries["b"]).clip(0) * is_choice
+        leads = self.value(WRACC, entries["a"], entries["b"]).clip(0) * is_choice
         even = is_choice / genes.n_choices[genes.columns]
         odds: Array = even / even.sum() + leads / (leads.sum() or 1)
         return odds / float(odds.sum())
 
 
-def _rule_by_rule(breeder: _Breeder) -> Array:
+def objectives_of(text: str) -> list[Score]:
+    """Parse the measures that a front of rules is judged by."""
+    objectives = [Score.of(each) for each in parse_list(text, "`objectives=`", _FACTS)]
+    if len(objectives) < 2:
+        raise OptionError('`objectives=` names two or more measures, such as "wracc, confidence".')
+    return objectives
+
+
+def _rule_by_rule(breeder: Breeder) -> Array:
     """Keep the fittest rule for the rows that are left, until it is not emerging or adds none."""
     kept = breeder.none
     while breeder.lesson.run.may_go_on():
@@ -130,7 +142,7 @@ def _rule_by_rule(breeder: _Breeder) -> Array:
     return kept
 
 
-def _fittest(breeder: _Breeder, taken: Ragged) -> Array:
+def _fittest(breeder: Breeder, taken: Ragged) -> Array:
     """Evolve the rule with the greatest TPR * (1 - FPR), among the rows that are not `taken`.
 
     The first must be emerging, or a class whose widest rules are not would get none.
@@ -159,16 +171,13 @@ def _fittest(breeder: _Breeder, taken: Ragged) -> Array:
     return rules[:1]
 
 
-def _by_fronts(breeder: _Breeder, *, adapts: bool) -> Array:
+def by_fronts(breeder: Breeder, *, adapts: bool) -> Array:
     """Run NSGA-II beside an elite, and start afresh whenever the elite has ceased to improve.
 
     If it `adapts`, each crossover and mutation is used as often as its children have survived.
     """
     lesson, random, rules = breeder.lesson, breeder.random, breeder.newcomers()
-    named = parse_list(lesson.parameters["objectives"], "`objectives=`", _FACTS)
-    objectives = [Score.of(each) for each in named]
-    if len(objectives) < 2:
-        raise OptionError('`objectives=` names two or more measures, such as "wracc, confidence".')
+    objectives = objectives_of(lesson.parameters["objectives"])
     elite, merit, since = breeder.none, 0.0, 0
     # For no crossover, uniform and two-point, by the three mutations.
     odds = np.outer([1 - _CROSSING, _CROSSING, _CROSSING * adapts], _MUTATIONS).ravel()
@@ -177,14 +186,14 @@ def _by_fronts(breeder: _Breeder, *, adapts: bool) -> Array:
         children = breeder.offspring(rules, operators // 3 - 1, operators % 3)
         parents = {rule.tobytes() for rule in rules}
         pool, a, b, is_valid = breeder.judged(rules, children, elite)
-        points = np.column_stack([breeder.value(score, a, b) for score in objectives])
+        points = breeder.points(objectives, pool, a, b)
         rules = pool[_by_rank_and_crowding(points, is_valid)[: breeder.size]]
         if adapts:
             entered = {rule.tobytes() for rule in rules} - parents
             wins = np.bincount(operators, [c.tobytes() in entered for c in children], len(odds))
             odds = (odds + _LEAST_USE + wins / np.bincount(operators, None, len(odds)).clip(1)) / 2
         fit = np.flatnonzero(is_valid & breeder.are_emerging(a, b))
-        rivals, worth = _token_competition(breeder, pool[fit], breeder.value(_WRACC, a, b)[fit])
+        rivals, worth = _token_competition(breeder, pool[fit], breeder.value(WRACC, a, b)[fit])
         elite, merit, since = (rivals, worth, 0) if worth > merit else (elite, merit, since + 1)
         if since >= _PATIENCE:
             rules, since = breeder.newcomers(), 0
@@ -206,7 +215,7 @@ def _by_rank_and_crowding(points: Array, is_valid: Array) -> Array:
     return np.concatenate([*order, np.flatnonzero(~is_valid)])
 
 
-def _token_competition(breeder: _Breeder, rules: Array, wraccs: Array) -> tuple[Array, float]:
+def _token_competition(breeder: Breeder, rules: Array, wraccs: Array) -> tuple[Array, float]:
     """Return the rules that claim a row, and the mean over the class's rows of their WRAcc."""
     order = np.lexsort([np.count_nonzero(rules, axis=1), -wraccs])
     tokens = breeder.rows.claims(breeder.target, breeder.genes.sets(rules[order]))
@@ -216,7 +225,7 @@ def _token_competition(breeder: _Breeder, rules: Array, wraccs: Array) -> tuple[
 
 @dataclass(frozen=True)
 class _Method:
-    evolve: Callable[[_Breeder], Array]
+    evolve: Callable[[Breeder], Array]
 
     def __call__(self, lesson: Lesson) -> Proposal:
         if "objectives" in lesson.parameters:
@@ -224,7 +233,7 @@ class _Method:
         genes, count = Genes.of(lesson), lesson.parameters["partitions"]
         rows = partitions_of(lesson.groups, genes.vocabulary, count, lesson.run)
         sets = [
-            genes.sets(self.evolve(_Breeder(lesson, genes, rows, target)))
+            genes.sets(self.evolve(Breeder(lesson, genes, rows, target)))
             if np.isfinite(least) and len(genes.n_choices)
             else NO_SETS
             for target, least in enumerate(lesson.least_counts)
@@ -233,5 +242,5 @@ class _Method:
 
 
 rule_by_rule = _Method(_rule_by_rule)
-fronts = _Method(partial(_by_fronts, adapts=False))
-adaptive_fronts = _Method(partial(_by_fronts, adapts=True))
+fronts = _Method(partial(by_fronts, adapts=False))
+adaptive_fronts = _Method(partial(by_fronts, adapts=True))

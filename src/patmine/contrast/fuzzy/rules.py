@@ -22,6 +22,7 @@ from patmine.core.run import Run
 from patmine.data.conditions import Condition
 from patmine.data.fuzzy import MOST_LABELS, Fuzzy
 from patmine.data.language import Terms
+from patmine.data.table import Table
 from patmine.data.vocabulary import Vocabulary
 
 Choice = list[tuple[Condition, ...]]
@@ -47,8 +48,13 @@ class Genes:
     def of(cls, lesson: Lesson) -> Genes:
         """List the labels or values of each column, and their sets if the lesson allows those."""
         columns = [own for terms in lesson.language.terms if (own := _choices(terms, lesson))]
+        return cls.of_columns(columns, lesson.table)
+
+    @classmethod
+    def of_columns(cls, columns: list[list[Choice]], table: Table) -> Genes:
+        """Number the choices of some columns."""
         choices: list[Choice] = [choice for own in columns for choice in [[], *own]]
-        vocabulary, codes = encoded([item for own in choices for item in own], lesson.table)
+        vocabulary, codes = encoded([item for own in choices for item in own], table)
         lengths = [len(choice) for choice in choices]
         n_choices = np.array([len(own) for own in columns], np.int64)
         return cls(vocabulary, Ragged.from_lengths(lengths, codes), n_choices)
