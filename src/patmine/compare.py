@@ -18,7 +18,7 @@ import numpy as np
 import polars as pl
 import psutil
 
-from patmine.core.catalogue import ALGORITHMS, SAME_ANSWERS, first_kind
+from patmine.core.catalogue import ALGORITHMS, SAME_ANSWERS, face, first_kind
 from patmine.core.errors import OptionError, TooManyPatterns, counted
 from patmine.core.options import several, whole_number
 from patmine.core.ragged import Ragged
@@ -99,6 +99,10 @@ class Comparison:
             f"{counted(self.n_items, 'item')}, {self.mean_length:.1f} in a basket, a density of "
             f"{self.density:.2%}"
         )
+
+    def plot(self) -> Any:
+        """Return a Plotly figure of time and memory against the threshold."""
+        return face("race")(self).figure()
 
     def __repr__(self) -> str:
         return f"{self.header()}\n\n{text_table(self.runs, _WIDTH)}"

@@ -18,18 +18,22 @@ from patmine.patterns.stream import load
 
 
 @with_options_of(output=destination)
-def show(file: str, /, *, by: str | None = None, output: Keywords) -> None:
+def show(
+    file: str, /, *, where: str | None = None, by: str | None = None, output: Keywords
+) -> None:
     """Print or convert a result that was saved as Parquet.
 
     Parameters
     ----------
     file
         The saved result.
+    where
+        A condition that the patterns must meet, such as 'lift > 2 and contains(tea)'.
     by
         A measure to show and to order by, best first.
     """
     place = destination(**output)
-    found = load(file)
+    found = load(file) if where is None else load(file).filter(where)
     found = found if by is None else found.with_measures(by).sort(by)
     place.deliver(lambda: found)
 

@@ -8,7 +8,7 @@ from typing import Annotated, Any, Literal, NamedTuple, Self
 from cyclopts import Parameter
 
 from patmine.cli.messages import for_command_line, say
-from patmine.core.errors import OptionError
+from patmine.core.errors import OptionError, import_extra
 from patmine.core.options import whole_number
 from patmine.patterns import files
 from patmine.patterns.base import Patterns
@@ -28,6 +28,8 @@ class Destination(NamedTuple):
     path: str | None
     format: str
     rows: int | None
+    title: str | None
+    mask_below: int | None
 
     def apart_from(self, *inputs: str | None) -> Self:
         """Refuse to write over one of the inputs."""
@@ -53,13 +55,21 @@ class Destination(NamedTuple):
             )
             print(for_command_line(header) + text.removeprefix(header))
             return
-        found = (streamed or whole)() if self.rows is None else whole().head(self.rows)
+        found: Patterns | PatternStream[Any]
+        if self.path is not None and self.format == files.REPORT:
+            found = whole() if self.rows is None else whole().head(self.rows)
+            found.report(self.path, title=self.title, mask_below=self.mask_below)
+        else:
+            found = (streamed or whole)() if self.rows is None else whole().head(self.rows)
+            self._write(found)
+        say(found.header())
+
+    def _write(self, found: Patterns | PatternStream[Any]) -> None:
         if self.path is None:
             batches = [found] if isinstance(found, Patterns) else found
             files.write(batches, sys.stdout.buffer, self.format)
         else:
             found.save(self.path)
-        say(found.header())
 
 
 def destination(
@@ -67,24 +77,37 @@ def destination(
     output: Annotated[str | None, Parameter(alias="-o")] = None,
     to: Literal["table", "csv", "tsv", "jsonl", "spmf"] | None = None,
     rows: int | None = None,
+    title: str | None = None,
+    mask_below: int | None = None,
 ) -> Destination:
     """Decide where a result goes.
 
     Parameters
     ----------
     output
-        A .parquet, .csv, .tsv, .jsonl or .spmf file to write. Itemsets, rules and sequences need
-        not fit in memory.
+        A .parquet, .csv, .tsv, .jsonl or .spmf file to write, or a report as .html. Except for a
+        report, itemsets, rules and sequences need not fit in memory.
     to
         What to print. By default a table on a terminal, and CSV in a pipe.
     rows
         Give only so many of the best patterns. By default a table has 20, and the rest have all.
+    title
+        The heading of a report.
+    mask_below
+        In a report, hide the counts from 1 to below this, and the figures that give them away.
+        By default only the patterns of a single row are left out. With 1, none is.
     """
     if output is not None and to is not None:
         raise OptionError("The suffix of -o chooses the format, so leave out `to=`.")
     format = files.format_of(output) if output is not None else to
+    if format == files.REPORT:
+        import_extra("plotly", "plot")
+    elif title is not None or mask_below is not None:
+        raise OptionError("`title=` and `mask_below=` are for a report. Add -o report.html.")
     return Destination(
         output,
         format or ("table" if sys.stdout.isatty() else "csv"),
         None if rows is None else whole_number("rows", rows, 0),
+        title,
+        None if mask_below is None else whole_number("mask_below", mask_below, 1),
     )

@@ -29,6 +29,7 @@ def _number_or_none(number: Callable[[str], Number], text: str, wanted: str) -> 
 
 
 _MAY_BE_NEGATIVE = Parameter(allow_leading_hyphen=True)
+_FLAG: Any = Annotated[bool, Parameter(negative=())]
 # A command line has only text, so these take simpler types than in Python.
 _TYPES: dict[str, Any] = {
     **dict.fromkeys(["item", "label", "quantity", "sheet", "max_memory"], str | None),
@@ -40,10 +41,10 @@ _TYPES: dict[str, Any] = {
     **dict.fromkeys(["sequence", "before", "starts_with", "ends_with"], list[str] | None),
     **dict.fromkeys(["time", "event", "gaps", "delays"], str | None),
     **dict.fromkeys(["idle_gap", "min_delay", "max_delay", "window", "max_period"], str | None),
-    "collapse_repeats": Annotated[bool, Parameter(negative=())],
+    "collapse_repeats": _FLAG,
     **dict.fromkeys(["graph", "edge_label", "vertices", "vertex"], str | None),
     **dict.fromkeys(["ends", "marked"], list[str] | None),
-    **dict.fromkeys(["directed", "named"], Annotated[bool, Parameter(negative=())]),
+    **dict.fromkeys(["directed", "named"], _FLAG),
     "min_item_counts": str | None,
     **dict.fromkeys(["taxonomy", "beliefs", "min_supports", "min_counts"], str | None),
     **dict.fromkeys(
@@ -57,7 +58,7 @@ _TYPES: dict[str, Any] = {
     "skyline": Annotated[list[str] | None, _MAY_BE_NEGATIVE],
     **dict.fromkeys(
         ["ignore_case", "with_ties", "explain", "negations", "frequent_parents", "with_border"],
-        Annotated[bool, Parameter(negative=())],
+        _FLAG,
     ),
 }
 _SEVERAL = {one | Sequence[one] | None: list[one] | None for one in (str, int, float)}  # type: ignore[valid-type]
@@ -110,5 +111,7 @@ def _options(function: Callable[..., Any], group: Group) -> list[inspect.Paramet
             repeat = " Repeat it for several." if kind in _SEVERAL.values() else ""
             about = Parameter(help=for_command_line(helps[keyword.name]) + repeat, group=group)
             default = None if kind == bool | None else keyword.default
+            # Cyclopts checks defaults against their types once anything has imported Pydantic.
+            default = bool(default) if kind == _FLAG else default
             options.append(keyword.replace(annotation=Annotated[kind, about], default=default))
     return options

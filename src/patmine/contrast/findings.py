@@ -49,6 +49,15 @@ class Findings(Patterns):
             for row in self._described(self)
         ]
 
+    def class_in_words(self, code: int) -> str:
+        """Name one class, like ``left = yes``."""
+        names = self.origin.labels["class"]
+        if names == PERIODS:
+            return f"more common {names[code]}"
+        if "target_mean" in self.fact_names:
+            return f"{names[code]} {self._subject({'target_mean': None})}"
+        return self._subject({"class": names[code]})
+
     def head(self, count: int = 20) -> Self:
         """Return the patterns that are shown: so many of each class."""
         parts = [Patterns.head(part, count) for part in self._by_class()] or [self]

@@ -45,6 +45,7 @@ class Contrasts(Findings, BasketPatterns):
     name: ClassVar[str] = "contrasts"
     part_names: ClassVar[tuple[str, ...]] = ("pattern",)
     fact_names: ClassVar[frozenset[str]] = CLASS_FACTS
+    view_names: ClassVar[tuple[str, ...]] = ("rates", "roc", "overlap", "paths", "vax", "vax-map")
 
     def evaluate(
         self, data: Any, after: Any = None, *, target: Any = None, by: str | None = None
@@ -145,6 +146,7 @@ class MeanContrasts(Contrasts):
     count_names = ("count", "rows_target", "rows_other")
     fact_names = MEAN_FACTS
     ranking = ("impact",)
+    view_names = ("rates", "overlap")
 
     @classmethod
     def columns(cls, ranked: list[str]) -> tuple[str, ...]:

@@ -33,7 +33,7 @@ def title(row: Row, subject: str, noun: str) -> str:
         return subject if "site" in row else f"{subject} ({counted(row['rows_target'], noun)})"
     if "site" in row:
         return subject
-    return f"{subject} in {counted(row['rows_target'], noun)} ({_share(row['base_rate'])})"
+    return f"{subject} in {counted(row['rows_target'], noun)} ({share_text(row['base_rate'])})"
 
 
 def table_row(row: Row, extra: list[str]) -> Row:
@@ -50,11 +50,11 @@ def table_row(row: Row, extra: list[str]) -> Row:
     if (mined := _as_mined(row)) is not None:
         return cells | {
             "as mined": mined,
-            "p_adjusted": _p(row["p_adjusted"]),
+            "p_adjusted": p_text(row["p_adjusted"]),
             "holds": _holds(row),
         }
     cells |= {name: row[name] for name in extra}
-    return cells | {name: _p(row[name]) for name in ("p_value", "p_adjusted")}
+    return cells | {name: p_text(row[name]) for name in ("p_value", "p_adjusted")}
 
 
 def finding(row: Row, subject: str, noun: str, is_evaluated: bool) -> str:
@@ -74,7 +74,7 @@ def finding(row: Row, subject: str, noun: str, is_evaluated: bool) -> str:
         claim = f"In {rows}, {subject} averages {own}{interval}{rest}"
     else:
         claim = f"Of {rows}, {own}{interval} have {subject}{rest}"
-    p = _p(row["p_adjusted"])
+    p = p_text(row["p_adjusted"])
     claim += f"; adjusted p {p if '<' in p else f'= {p}'}."
     if is_evaluated:
         claim += "" if row["is_change"] else f" As mined, it was {_as_mined(row)}."
@@ -86,7 +86,7 @@ def _supports(row: Row) -> dict[str, str]:
     """Return the shares of the rows before, and of those after, that hold a pattern."""
     sides = ("target", "other") if row["class"] == "before" else ("other", "target")
     counts = ((row[f"count_{side}"], row[f"rows_{side}"]) for side in sides)
-    before, after = (_share(count / rows if rows else math.nan) for count, rows in counts)
+    before, after = (share_text(count / rows if rows else math.nan) for count, rows in counts)
     return {"before": before, "after": after}
 
 
@@ -97,13 +97,16 @@ def _levels(row: Row) -> list[str]:
         return [_number(x, row) for x in (mean, mean - margin, mean + margin, row["other_mean"])]
     rest = row["rows_target"] + row["rows_other"] - row["count"]
     others = (row["rows_target"] - row["count_target"]) / rest if rest else math.nan
-    return [*(_share(row[f"confidence{end}"]) for end in ("", "_low", "_high")), _share(others)]
+    return [
+        *(share_text(row[f"confidence{end}"]) for end in ("", "_low", "_high")),
+        share_text(others),
+    ]
 
 
 def _as_mined(row: Row) -> str | None:
     if "mined_target_mean" in row:
         return _number(row["mined_target_mean"], row)
-    return _share(row["mined_confidence"]) if "mined_confidence" in row else None
+    return share_text(row["mined_confidence"]) if "mined_confidence" in row else None
 
 
 def _holds(row: Row) -> str:
@@ -115,7 +118,8 @@ def _holds(row: Row) -> str:
     return "no" if lead < 0 else "yes" if row["p_adjusted"] <= _HOLDS_AT else "unsure"
 
 
-def _share(share: float) -> str:
+def share_text(share: float) -> str:
+    """Write a share as a percentage, with more digits near its ends."""
     if math.isnan(share):
         return _NONE
     gap = min(share, 1 - share)  # a rare class must not round to nothing
@@ -131,5 +135,6 @@ def _number(value: float, row: Row) -> str:
     return f"{value:,.{digits}f}" if math.isfinite(value) else _NONE
 
 
-def _p(p: float) -> str:
+def p_text(p: float) -> str:
+    """Write a p-value."""
     return f"< {_LEAST_P:g}" if p < _LEAST_P else f"{p:.2g}" if p >= 0.0001 else f"{p:.0e}"

@@ -27,6 +27,13 @@ class SameAnswer(NamedTuple):
     more: str = ""  # the other keywords that it takes
 
 
+class View(NamedTuple):
+    """A way to draw a result, which names it in `view_names`. No report `shows_rows`."""
+
+    implementation: str
+    shows_rows: bool = False
+
+
 def _of_sequences(name: str, paper: str, function: str, *kinds: str) -> Algorithm:
     return Algorithm(name, "sequences", paper, f"patmine.sequences.{function}", kinds)
 
@@ -74,6 +81,29 @@ RESULTS = {
     "group-summary": "patmine.summaries.groups:GroupSummary",
     "clusters": "patmine.summaries.clusters:Clusters",
     "sample": "patmine.summaries.sampling:Sample",
+}
+
+VIEWS = {
+    "bars": View("patmine.viz.ranked:bars"),
+    "front": View("patmine.viz.ranked:front"),
+    "overlap": View("patmine.viz.ranked:overlap"),
+    "lattice": View("patmine.viz.itemsets:lattice"),
+    "tiles": View("patmine.viz.itemsets:tiles"),
+    "scatter": View("patmine.viz.rules:scatter"),
+    "network": View("patmine.viz.rules:network"),
+    "matrix": View("patmine.viz.rules:matrix"),
+    "rates": View("patmine.viz.contrasts:rates"),
+    "roc": View("patmine.viz.contrasts:roc"),
+    "vax": View("patmine.viz.vax:matrix", shows_rows=True),
+    "vax-map": View("patmine.viz.vax:row_map", shows_rows=True),
+    "paths": View("patmine.viz.branches:paths"),
+    "flow": View("patmine.viz.branches:flow"),
+    "drawings": View("patmine.viz.drawings:drawings"),
+}
+_FACES = {
+    "chart": "patmine.viz.views:chart_of",
+    "race": "patmine.viz.races:race",
+    "report": "patmine.viz.report:report_of",
 }
 
 ALGORITHMS = (
@@ -253,6 +283,11 @@ SAME_ANSWERS = (
 def result_class(name: str) -> Any:
     """Return the class of a stored result."""
     return pkgutil.resolve_name(RESULTS[name])
+
+
+def face(name: str) -> Any:
+    """Return the function that draws a result or a race, or that writes a report."""
+    return pkgutil.resolve_name(_FACES[name])
 
 
 def algorithm_for(result: str, name: str, kind: str | None = None) -> Any:

@@ -67,6 +67,7 @@ class GraphContrasts(HuntedContrasts, GraphPatterns):
     """Subgraphs that set a `class` apart, with their counts, rates and p-values."""
 
     name: ClassVar[str] = "graph-contrasts"
+    view_names: ClassVar[tuple[str, ...]] = ("drawings", "rates", "roc", "overlap")
     fact_names: ClassVar[frozenset[str]] = GRAPH_FACTS.union(
         HuntedContrasts.count_names, TEST_FACTS
     )

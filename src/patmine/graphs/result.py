@@ -35,6 +35,7 @@ class GraphPatterns(Hunted):
     """Patterns, as minimum DFS codes. The vocabulary has the labels of vertices."""
 
     part_names: ClassVar[tuple[str, ...]] = ("pattern",)
+    view_names: ClassVar[tuple[str, ...]] = ("drawings", "bars")
     _row_noun = "graph"
 
     @property

@@ -93,6 +93,7 @@ class Itemsets(BasketPatterns):
     count_names = ("count",)
     fact_names = ITEMSET_FACTS
     ranking = ("count",)
+    view_names = ("bars", "lattice")
     _unremarkable: ClassVar[dict[str, Any]] = {"min_size": 1}
 
     def _recount(self, data: Baskets, run: Run) -> dict[str, Array]:

@@ -10,14 +10,15 @@ from contextlib import suppress
 from dataclasses import dataclass, field, replace
 from numbers import Integral
 from os import PathLike
-from typing import TYPE_CHECKING, Any, ClassVar, Self, overload
+from typing import TYPE_CHECKING, Any, ClassVar, NamedTuple, Self, overload
 
 import numpy as np
 import polars as pl
 
 from patmine.core.arrays import Array
+from patmine.core.catalogue import face
 from patmine.core.errors import OptionError, counted, import_extra, listed
-from patmine.core.options import whole_number
+from patmine.core.options import several, whole_number
 from patmine.core.ragged import Ragged
 from patmine.core.run import Run, by_chunks, interruptibly
 from patmine.core.text import cell_texts, html_table, printable, text_table
@@ -25,7 +26,7 @@ from patmine.data.vocabulary import Vocabulary
 from patmine.io.attributes import Attributes, read_attributes
 from patmine.measures.expression import Expression, Fact, Score
 from patmine.measures.parser import condition, parse
-from patmine.patterns.files import save
+from patmine.patterns.files import REPORT, created, format_of, save
 from patmine.patterns.origin import Origin
 
 if TYPE_CHECKING:
@@ -35,6 +36,14 @@ if TYPE_CHECKING:
 MOST_SORTED = 100_000
 _SHOWN = 20
 _FEW = 300  # so many are sorted before Polars has planned its query
+
+
+class About(NamedTuple):
+    """The words for one pattern and for one row, and the measures that decide "best first"."""
+
+    noun: str
+    row_noun: str
+    ranking: Sequence[str]
 
 
 @dataclass(frozen=True, eq=False, repr=False)
@@ -67,6 +76,7 @@ class Patterns(ABC):
     fact_names: ClassVar[frozenset[str]]  # those, and the ones that `_compute` gives
     ranking: ClassVar[tuple[str, ...]]  # the measures that decide "best first"
     is_flat: ClassVar[bool] = True  # else parts are not lists of items, and it has `encoded`
+    view_names: ClassVar[tuple[str, ...]] = ("bars",)  # in the catalogue, the default first
 
     parts: dict[str, Ragged]
     counts: dict[str, Array]
@@ -115,6 +125,16 @@ class Patterns(ABC):
         """The memory of the patterns and their counts."""
         arrays: list[Ragged | Array] = [*self.parts.values(), *self.counts.values()]
         return sum(array.nbytes for array in arrays)
+
+    @property
+    def about(self) -> About:
+        """What plots and reports say of the result."""
+        return About(self._noun, self._row_noun, self._ranking)
+
+    @property
+    def views(self) -> tuple[str, ...]:
+        """The names that `plot` takes, the default first."""
+        return ("front",) * (len(several(self.query.get("skyline"))) > 1) + self.view_names
 
     def __len__(self) -> int:
         return len(self.counts["count"])
@@ -361,8 +381,29 @@ class Patterns(ABC):
         return found
 
     def save(self, path: str | PathLike[str]) -> None:
-        """Write a .parquet, .csv, .tsv, .jsonl or .spmf file. `load` reads Parquet back."""
-        save([self], path)
+        """Write a .parquet, .csv, .tsv, .jsonl, .spmf or .html file. `load` reads Parquet back."""
+        if format_of(path) == REPORT:
+            self.report(path)
+        else:
+            save([self], path)
+
+    def plot(self, view: str | None = None, *, count: int | None = None) -> Any:
+        """Return a Plotly figure of the best `count` patterns, in one of the result's `views`."""
+        return face("chart")(self, view, count).figure()
+
+    def report(
+        self, path: str | PathLike[str], *, title: str | None = None, mask_below: int | None = None
+    ) -> None:
+        """Write one HTML file that works offline, and holds no row of the data.
+
+        With `mask_below`, hide the counts from 1 to below it, and the figures that give them away.
+        By default only the patterns of a single row are left out. With 1, none is.
+        """
+        if format_of(path) != REPORT:
+            raise OptionError("A report is a web page, so end its name in '.html'.")
+        page = face("report")(self, title, mask_below)
+        with created(path) as file:
+            file.write(page.encode(errors="replace"))
 
     def header(self, total: int | None = None) -> str:
         """Say in words what the result is. `total` is its size, if this is one batch of it."""

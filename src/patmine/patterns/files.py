@@ -25,6 +25,7 @@ WRITERS: dict[str, Callable[[Iterable[Batch], Any], None]] = {
     "spmf": write_spmf,
     "txt": write_spmf,
 }
+REPORT = "html"  # of a whole result, which writes it
 
 
 def format_of(path: str | PathLike[str]) -> str:
@@ -32,8 +33,8 @@ def format_of(path: str | PathLike[str]) -> str:
     path = as_path(path)
     name = path.name.lower()
     suffix = Path(name.removesuffix(".gz")).suffix[1:]
-    if suffix not in WRITERS or name.endswith(".parquet.gz"):
-        suffixes = listed([f".{suffix}" for suffix in WRITERS], "or")
+    if suffix not in (*WRITERS, REPORT) or name.endswith(".parquet.gz"):
+        suffixes = listed([f".{suffix}" for suffix in (*WRITERS, REPORT)], "or")
         raise OutputError(f"End {quoted(path.name)} in {suffixes}. Text formats may add '.gz'.")
     if not path.parent.is_dir():
         raise OutputError(f"Cannot write {quoted(str(path))}: its folder does not exist.")
@@ -47,12 +48,20 @@ def write(batches: Iterable[Batch], file: Any, format: str) -> None:
 
 def save(batches: Iterable[Batch], path: str | PathLike[str]) -> None:
     """Write one or more batches of a result in the format that the suffix names."""
-    format = format_of(path)
+    if (format := format_of(path)) == REPORT:
+        raise OutputError("A report needs the whole result, and a stream has a part at a time.")
+    with created(path) as file:
+        write(batches, file, format)
+
+
+@contextmanager
+def created(path: str | PathLike[str]) -> Iterator[Any]:
+    """Open a binary file, zipped if its name says so, that appears once it is whole."""
     try:
         with replacing(as_path(path).resolve()) as file:
             is_zipped = str(path).lower().endswith(".gz")
             with gzip.GzipFile("", "wb", 6, file, 0) if is_zipped else nullcontext(file) as out:
-                write(batches, out, format)
+                yield out
     except OSError as error:
         raise OutputError(f"Cannot write {quoted(str(path))}: {error.strerror or error}.") from None
 

@@ -51,6 +51,7 @@ class Rules(BasketPatterns):
     count_names: ClassVar[tuple[str, ...]] = _COUNTS
     fact_names: ClassVar[frozenset[str]] = BASKET_FACTS | {*_COUNTS, "chi_squared_p", *_OWN_FACTS}
     ranking: ClassVar[tuple[str, ...]] = ("lift", "confidence", "count")
+    view_names: ClassVar[tuple[str, ...]] = ("scatter", "network", "matrix", "bars")
     _unremarkable: ClassVar[dict[str, Any]] = {
         "min_size": 2,
         "min_confidence": 0,
@@ -180,6 +181,7 @@ class NegativeRules(Rules):
 
     name = "negative-rules"
     fact_names = frozenset({*_COUNTS, "rows", "size", "contains", "chi_squared_p"})
+    view_names = ("scatter", "bars")
 
     @classmethod
     def none(cls, vocabulary: Vocabulary, origin: Origin, data: Baskets | None) -> Self:

@@ -58,6 +58,7 @@ class PeriodicItemsets(Episodes):
 
     name = "periodic-itemsets"
     fact_names = Episodes.fact_names - {"events"} | {"period"}
+    view_names = ("bars",)
     counting = "events"
     counted_noun = "event"
     states_gaps = False

@@ -41,6 +41,7 @@ class SequencePatterns(Hunted):
     counting: ClassVar[str] = "presence"
     counted_noun: ClassVar[str] = "sequence"
     states_gaps: ClassVar[bool] = True
+    view_names: ClassVar[tuple[str, ...]] = ("flow", "bars")
     _row_noun = "sequence"
 
     @property

@@ -34,6 +34,7 @@ class SequenceRules(SequencePatterns):
     count_names = ("count", "antecedent_count", "consequent_count")
     fact_names = SEQUENCE_FACTS.union(count_names)
     ranking = ("confidence", "count")
+    view_names = ("scatter", "flow", "bars")
 
     @property
     def _noun(self) -> str:

@@ -88,6 +88,7 @@ class Summary(Assessed, BasketPatterns):
     count_names: ClassVar[tuple[str, ...]] = ("count",)
     fact_names: ClassVar[frozenset[str]] = ITEMSET_FACTS
     ranking: ClassVar[tuple[str, ...]] = ("count",)
+    view_names: ClassVar[tuple[str, ...]] = ("tiles", "bars")
 
     @classmethod
     def of(

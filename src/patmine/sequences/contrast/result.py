@@ -24,6 +24,7 @@ class SequenceContrasts(HuntedContrasts, SequencePatterns):
     """Sequential patterns that set a `class` apart, with their counts, rates and p-values."""
 
     name: ClassVar[str] = "sequence-contrasts"
+    view_names: ClassVar[tuple[str, ...]] = ("rates", "flow", "roc", "overlap")
     fact_names: ClassVar[frozenset[str]] = SEQUENCE_FACTS.union(
         HuntedContrasts.count_names, LOCATION_FACTS, TEST_FACTS
     )

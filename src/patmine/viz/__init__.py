@@ -1,0 +1,1 @@
+"""Plots and reports. `Patterns.plot` and `Patterns.report` reach them through the catalogue."""
