@@ -25,6 +25,7 @@ if TYPE_CHECKING:
     from patmine.data.baskets import Baskets
     from patmine.data.conditions import Condition, parse_pattern
     from patmine.data.graphs import Graphs
+    from patmine.data.positions import Places, Tracks
     from patmine.data.sequences import Sequences
     from patmine.data.table import Table
     from patmine.graphs.contrast import GraphContrasts
@@ -33,6 +34,7 @@ if TYPE_CHECKING:
     from patmine.graphs.result import Subgraphs
     from patmine.io.baskets import read_baskets
     from patmine.io.graphs import read_graphs
+    from patmine.io.positions import read_places, read_tracks
     from patmine.io.sequences import read_sequences
     from patmine.io.table import read_table
     from patmine.itemsets.mine import count_itemsets, mine_itemsets, stream_itemsets
@@ -48,6 +50,17 @@ if TYPE_CHECKING:
     from patmine.sequences.mine import mine_sequences, stream_sequences
     from patmine.sequences.result import SequentialPatterns
     from patmine.sequences.rules import SequenceRules, mine_sequence_rules
+    from patmine.spatial.colocations import (
+        ColocationRules,
+        Colocations,
+        mine_colocation_rules,
+        mine_colocations,
+    )
+    from patmine.spatial.fine_routes import FineRoutes, mine_fine_routes
+    from patmine.spatial.groups import MovingGroups, mine_groups
+    from patmine.spatial.routes import Routes, mine_routes
+    from patmine.spatial.routines import Routines, mine_routines
+    from patmine.spatial.rules import SpatialRules, mine_spatial_rules
     from patmine.summaries.causal import causal_direction
     from patmine.summaries.clusters import find_clusters, find_overlapping_clusters
     from patmine.summaries.code_table import CodeTable
@@ -64,31 +77,40 @@ __all__ = [
     "Baskets",
     "Border",
     "CodeTable",
+    "ColocationRules",
+    "Colocations",
     "Condition",
     "Contrasts",
     "Episodes",
+    "FineRoutes",
     "GraphContrasts",
     "Graphs",
     "InputError",
     "ItemsetSampler",
     "Itemsets",
     "LearnedRanking",
+    "MovingGroups",
     "OptionError",
     "OutputError",
     "PatmineError",
     "PatternStream",
     "Patterns",
     "PeriodicItemsets",
+    "Places",
     "Regions",
+    "Routes",
+    "Routines",
     "Rules",
     "SequenceContrasts",
     "SequenceRules",
     "Sequences",
     "SequentialPatterns",
+    "SpatialRules",
     "Subgraphs",
     "Table",
     "TimeLimitReached",
     "TooManyPatterns",
+    "Tracks",
     "algorithms",
     "border_difference",
     "causal_direction",
@@ -102,21 +124,30 @@ __all__ = [
     "impute",
     "load",
     "mine_borders",
+    "mine_colocation_rules",
+    "mine_colocations",
     "mine_contrasts",
     "mine_episodes",
+    "mine_fine_routes",
+    "mine_groups",
     "mine_itemsets",
     "mine_mean_rules",
     "mine_multilevel",
     "mine_periodic",
+    "mine_routes",
+    "mine_routines",
     "mine_rules",
     "mine_sequence_rules",
     "mine_sequences",
+    "mine_spatial_rules",
     "mine_subgraphs",
     "parse_pattern",
     "read_baskets",
     "read_graphs",
+    "read_places",
     "read_sequences",
     "read_table",
+    "read_tracks",
     "sample_itemsets",
     "select_patterns",
     "stream_itemsets",
@@ -159,6 +190,19 @@ _HOMES = {
     "rules.mine": ["mine_rules", "stream_rules"],
     "rules.multilevel": ["mine_multilevel"],
     "rules.result": ["Rules"],
+    "data.positions": ["Places", "Tracks"],
+    "io.positions": ["read_places", "read_tracks"],
+    "spatial.colocations": [
+        "ColocationRules",
+        "Colocations",
+        "mine_colocation_rules",
+        "mine_colocations",
+    ],
+    "spatial.fine_routes": ["FineRoutes", "mine_fine_routes"],
+    "spatial.groups": ["MovingGroups", "mine_groups"],
+    "spatial.routes": ["Routes", "mine_routes"],
+    "spatial.routines": ["Routines", "mine_routines"],
+    "spatial.rules": ["SpatialRules", "mine_spatial_rules"],
     "summaries.causal": ["causal_direction"],
     "summaries.clusters": ["find_clusters", "find_overlapping_clusters"],
     "summaries.code_table": ["CodeTable"],

@@ -27,6 +27,13 @@ _COMMANDS = {
     "periodic": "Find the sets of items that are never absent for long.",
     "subgraphs": "Find the fragments that many graphs hold, or that set a class apart.",
     "regions": "Find the part of a network that is dense, has grown denser, or has many marks.",
+    "colocations": "Find the features whose points are often near each other.",
+    "colocation-rules": "Find what stands near what.",
+    "spatial-rules": "Find rules about what lies in, on and near places of one kind.",
+    "groups": "Find the objects that move together: convoys, flocks and swarms.",
+    "routes": "Find the regions, or the kinds of place, that are visited in turn.",
+    "fine-routes": "Find where the kinds of place are that are visited in turn.",
+    "routines": "Find the periods of each object's visits, and where it is when.",
     "classify": "Cross-validate a classifier, and print its scores and its patterns.",
     "summarize": "Find a few patterns that together describe the data.",
     "profile": "Describe baskets, sequences or graphs and the thresholds worth trying, or a table.",
@@ -39,6 +46,8 @@ _COMMANDS = {
 _MODULES = dict.fromkeys(["itemsets", "rules", "recommend", "multilevel", "means"], "baskets")
 _MODULES |= dict.fromkeys(["sequences", "sequence-rules", "episodes", "periodic"], "sequences")
 _MODULES |= dict.fromkeys(["subgraphs", "regions"], "graphs") | {"summarize": "summaries"}
+_MODULES |= dict.fromkeys(["colocations", "colocation-rules", "spatial-rules"], "spatial")
+_MODULES |= dict.fromkeys(["groups", "routes", "fine-routes", "routines"], "spatial")
 _MODULES |= {name: name for name in ("contrast", "classify", "profile")}
 
 

@@ -45,6 +45,9 @@ _TYPES: dict[str, Any] = {
     **dict.fromkeys(["graph", "edge_label", "vertices", "vertex"], str | None),
     **dict.fromkeys(["ends", "marked"], list[str] | None),
     **dict.fromkeys(["directed", "named"], _FLAG),
+    **dict.fromkeys(["x", "y", "lon", "lat", "geometry", "feature", "object"], str | None),
+    **dict.fromkeys(["category", "reference", "regions", "every", "longest_gap"], str | None),
+    **dict.fromkeys(["distance", "cell", "spread", "bandwidth"], str | None),
     "min_item_counts": str | None,
     **dict.fromkeys(["taxonomy", "beliefs", "min_supports", "min_counts"], str | None),
     **dict.fromkeys(

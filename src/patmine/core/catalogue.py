@@ -81,6 +81,13 @@ RESULTS = {
     "group-summary": "patmine.summaries.groups:GroupSummary",
     "clusters": "patmine.summaries.clusters:Clusters",
     "sample": "patmine.summaries.sampling:Sample",
+    "colocations": "patmine.spatial.colocations:Colocations",
+    "colocation-rules": "patmine.spatial.colocations:ColocationRules",
+    "spatial-rules": "patmine.spatial.rules:SpatialRules",
+    "moving-groups": "patmine.spatial.groups:MovingGroups",
+    "routes": "patmine.spatial.routes:Routes",
+    "fine-routes": "patmine.spatial.fine_routes:FineRoutes",
+    "routines": "patmine.spatial.routines:Routines",
 }
 
 VIEWS = {

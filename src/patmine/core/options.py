@@ -15,6 +15,7 @@ from patmine.core.errors import OptionError, near_matches, quoted
 Keywords = ParamSpec("Keywords")
 Plan = TypeVar("Plan")
 Answer = TypeVar("Answer")
+Public = TypeVar("Public", bound=Callable[..., Any])
 
 _BYTES = {"": 1, "k": 10**3, "m": 10**6, "g": 10**9, "t": 10**12}
 _BYTES |= {"ki": 2**10, "mi": 2**20, "gi": 2**30, "ti": 2**40}
@@ -179,6 +180,20 @@ progress
     Whether to show a bar after a second. By default only on a terminal."""
 
 
+def with_keywords(descriptions: str = _SHARED_KEYWORDS) -> Callable[[Public], Public]:
+    """Complete a function's docstring, from descriptions of keywords that it shares with others."""
+
+    def decorate(function: Public) -> Public:
+        start, *examples = (inspect.getdoc(function) or "").partition("\n\nExamples\n")
+        undescribed = function.__annotations__.keys() - start.splitlines()
+        entries = re.split(r"\n(?! )", descriptions)
+        shared = [f"\n{entry}" for entry in entries if entry.split()[0] in undescribed]
+        function.__doc__ = "".join([start, *shared, *examples])
+        return function
+
+    return decorate
+
+
 def takes_keywords_of(
     plan: Callable[Keywords, Plan],
 ) -> Callable[[Callable[[Plan], Answer]], Callable[Keywords, Answer]]:
@@ -202,10 +217,7 @@ def takes_keywords_of(
         public.__annotations__ = {**plan.__annotations__, "return": returns}
         _, heading, parameters = (inspect.getdoc(plan) or "").partition("Parameters\n")
         summary, *examples = (inspect.getdoc(answer) or "").partition("\n\nExamples\n")
-        entries = re.split(r"\n(?! )", _SHARED_KEYWORDS)
-        undescribed = plan.__annotations__.keys() - parameters.splitlines()
-        shared = [f"\n{entry}" for entry in entries if entry.split()[0] in undescribed]
-        public.__doc__ = "".join([summary, "\n\n", heading, parameters, *shared, *examples])
-        return public
+        public.__doc__ = "".join([summary, "\n\n", heading, parameters, *examples])
+        return with_keywords()(public)
 
     return decorate

@@ -146,12 +146,22 @@ MEASURES = {
             depends_on="items",
         ),
         Measure("region_score", "what a region of a graph was chosen to maximize"),
+        Measure("prevalence", "the least share of a feature's places that take part in it"),
+        Measure("max_participation", "the greatest such share"),
+        Measure("spread", "the greatest spread of the places at one step", higher_is_better=False),
+        Measure("repeats", "periods in which an object follows it", kind=int),
+        Measure("periodicity", "how strongly the visits to its spots keep to its period"),
         Measure(
             "median_time",
             "the median time from its first event to its last",
             higher_is_better=False,
         ),
-        Measure("period", "the longest time without it", trend=Trend.RISES, higher_is_better=False),
+        Measure(
+            "period",
+            "the longest time without it, or a routine's length",
+            trend=Trend.RISES,
+            higher_is_better=False,
+        ),
         Measure("location_score", "how well the place where it first occurs tells the class"),
         Measure("location_cut", "the place that tells it best"),
         Measure(

@@ -1,0 +1,1 @@
+"""Patterns in places and in movement."""
