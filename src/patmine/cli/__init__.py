@@ -36,6 +36,7 @@ _COMMANDS = {
     "routines": "Find the periods of each object's visits, and where it is when.",
     "classify": "Cross-validate a classifier, and print its scores and its patterns.",
     "summarize": "Find a few patterns that together describe the data.",
+    "stream": "Mine a file, a pipe or a Kafka topic as it comes, and print results as JSON Lines.",
     "profile": "Describe baskets, sequences or graphs and the thresholds worth trying, or a table.",
     "show": "Print or convert a result that was saved as Parquet.",
     "algorithms": "List the algorithms that --algorithm takes.",
@@ -48,6 +49,7 @@ _MODULES |= dict.fromkeys(["sequences", "sequence-rules", "episodes", "periodic"
 _MODULES |= dict.fromkeys(["subgraphs", "regions"], "graphs") | {"summarize": "summaries"}
 _MODULES |= dict.fromkeys(["colocations", "colocation-rules", "spatial-rules"], "spatial")
 _MODULES |= dict.fromkeys(["groups", "routes", "fine-routes", "routines"], "spatial")
+_MODULES |= {"stream": "streams"}
 _MODULES |= {name: name for name in ("contrast", "classify", "profile")}
 
 

@@ -48,7 +48,7 @@ _TYPES: dict[str, Any] = {
     **dict.fromkeys(["x", "y", "lon", "lat", "geometry", "feature", "object"], str | None),
     **dict.fromkeys(["category", "reference", "regions", "every", "longest_gap"], str | None),
     **dict.fromkeys(["distance", "cell", "spread", "bandwidth"], str | None),
-    "min_item_counts": str | None,
+    **dict.fromkeys(["min_item_counts", "duration", "weights", "ranges"], str | None),
     **dict.fromkeys(["taxonomy", "beliefs", "min_supports", "min_counts"], str | None),
     **dict.fromkeys(
         ["top", "max_size", "max_consequent"],

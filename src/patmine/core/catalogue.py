@@ -59,6 +59,7 @@ def _summary(name: str, paper: str, function: str, kind: str) -> Algorithm:
 RESULTS = {
     "itemsets": "patmine.itemsets.result:Itemsets",
     "itemset-classes": "patmine.itemsets.result:ItemsetClasses",
+    "estimated-itemsets": "patmine.streams.result:EstimatedItemsets",
     "rules": "patmine.rules.result:Rules",
     "negative-rules": "patmine.rules.result:NegativeRules",
     "contrasts": "patmine.contrast.result:Contrasts",

@@ -47,13 +47,19 @@ class Breeder:
         return rules
 
     def offspring(self, ranked: Array, crossovers: Array, mutations: Array) -> Array:
-        """Cross the winners of tournaments among rules that stand best first, and mutate them.
+        """Breed the winners of tournaments among rules that stand best first."""
+        winners = self.random.integers(len(ranked), size=(2, 2, len(mutations))).min(axis=0)
+        return self.children_of(ranked[winners[0]], ranked[winners[1]], crossovers, mutations)
+
+    def children_of(
+        self, mothers: Array, fathers: Array, crossovers: Array, mutations: Array
+    ) -> Array:
+        """Cross pairs of rules, and mutate their children.
 
         The crossovers are 0 for uniform and 1 for two-point, or -1 for none. The mutations are 0
         to drop a condition, 1 to add or change one, and 2 for both.
         """
-        count, width = len(mutations), ranked.shape[1]
-        mothers, fathers = ranked[self.random.integers(len(ranked), size=(2, 2, count)).min(axis=0)]
+        count, width = mothers.shape
         ends, columns = self.random.integers(width + 1, size=(2, count, 1)), np.arange(width)
         between = (columns >= ends[0]) != (columns >= ends[1])
         anywhere = self.random.random((count, width)) < 0.5

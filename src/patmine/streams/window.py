@@ -1,0 +1,182 @@
+"""The baskets that a miner holds, which come and go, and their items, which do too."""
+
+from typing import Any
+
+import numpy as np
+import polars as pl
+
+from patmine.core.arrays import Array, Int32s, int32s
+from patmine.core.limits import MOST_ENTRIES, MOST_ITEMS, check_limit
+from patmine.core.ragged import Ragged
+from patmine.data.baskets import Baskets
+from patmine.data.vocabulary import UNKNOWN, Vocabulary
+from patmine.io.encode import RawBaskets, encode, plain_spelling
+from patmine.io.reading import Reading
+
+_FEW = 1024  # gaps are not worth closing
+
+
+class Window:
+    """Rows in the order of their arrival. One that leaves is a gap, until half of them are.
+
+    Items are numbered as they come. They are integers until the first text, and then all are texts.
+
+    Attributes
+    ----------
+    end
+        The number of places in use, gaps included.
+    moves
+        How often the rows have changed their places.
+    renumberings
+        How often the items have changed their codes.
+    """
+
+    def __init__(self) -> None:
+        self.offsets, self.values = np.zeros(1, np.int64), np.empty(0, np.int32)
+        self.is_held, self.times = np.empty(0, bool), np.empty(0)
+        self.item_counts = np.zeros(0, np.int64)
+        self.end = self.n_entries = self.moves = self.renumberings = 0
+        self._first = self._length = 0
+        self._names = pl.Series("item", [], pl.Int64)
+        self._codes: dict[Any, int] = {}
+
+    def __len__(self) -> int:
+        return self._length
+
+    @property
+    def rows(self) -> Ragged:
+        """What each place holds, or held."""
+        return Ragged(self.offsets[: self.end + 1], self.values[: self.offsets[self.end]])
+
+    def append(self, baskets: Baskets, times: Array | None = None) -> Ragged:
+        """Add baskets, and return them in the codes here."""
+        size = len(self) + self.n_entries + len(baskets) + len(baskets.rows.values)
+        check_limit(size, MOST_ENTRIES, "baskets and items in them")
+        codes = self.codes_of(baskets, adding=True)
+        rows = baskets.rows.with_values(codes.take(baskets.rows.values))
+        start, entry = self.end, self.offsets[self.end]
+        self.offsets = written(self.offsets, start + 1, rows.offsets[1:] + entry)
+        self.values = written(self.values, entry, rows.values)
+        self.is_held = written(self.is_held, start, np.ones(len(rows), bool))
+        if times is not None:
+            self.times = written(self.times, start, times)
+        self.item_counts[codes[codes != UNKNOWN]] += baskets.item_counts[codes != UNKNOWN]
+        self.end, self._length = start + len(rows), len(self) + len(rows)
+        self.n_entries += len(rows.values)
+        return rows
+
+    def codes_of(self, baskets: Baskets, *, adding: bool) -> Int32s:
+        """Return the code here of each item that some baskets hold, or `UNKNOWN`."""
+        names = baskets.items
+        if names.dtype == pl.String:
+            names = plain_spelling(names)
+        if names.dtype == pl.String and len(names) and self._names.dtype != pl.String:
+            if not adding:
+                return self._as_texts().codes_of(baskets, adding=False)
+            self._name(self._names.cast(pl.String))
+        items, known = names.cast(self._names.dtype).to_list(), self._codes
+        if adding and (new := [item for item in items if item not in known]):
+            check_limit(len(known) + len(new), MOST_ITEMS, "different items")
+            known.update(zip(new, range(len(known), len(known) + len(new)), strict=True))
+            self._names = self._names.append(pl.Series(new, dtype=self._names.dtype)).rechunk()
+            self.item_counts = np.pad(self.item_counts, (0, len(new)))
+        codes = np.full(len(baskets.vocabulary), UNKNOWN, np.int32)
+        codes[baskets.item_counts > 0] = [known.get(item, UNKNOWN) for item in items]
+        return codes
+
+    def oldest(self, count: int | None = None) -> Array:
+        """Return the places of the first so many rows, or of all."""
+        count = len(self) if count is None else max(count, 0)
+        stop = min(self.end, count + self.end - len(self))
+        return self._first + np.flatnonzero(self.is_held[self._first : stop])[:count]
+
+    def remove(self, places: Array) -> Ragged:
+        """Take rows out, and return them. The other rows may then move."""
+        rows = self.rows.take(places)
+        self.is_held[places] = False
+        self.item_counts -= np.bincount(rows.values, minlength=len(self.item_counts))
+        self._length, self.n_entries = len(self) - len(rows), self.n_entries - len(rows.values)
+        self._first += int(self.is_held[self._first : self.end].argmax()) if len(self) else 0
+        if self.end > 2 * len(self) + _FEW:
+            self._close_gaps()
+        return rows
+
+    def pop(self, count: int) -> Baskets:
+        """Take out the first so many rows."""
+        baskets = self.baskets(places := self.oldest(count))
+        self.remove(places)
+        return baskets
+
+    def baskets(self, places: Array | None = None) -> Baskets:
+        """Return some rows, or all, as a reader would."""
+        rows = self.rows.take(self.oldest() if places is None else places)
+        is_unused = np.bincount(rows.values, minlength=len(self._names)) == 0
+        return encode(RawBaskets(rows, self._names.set(pl.Series(is_unused), None)), Reading())
+
+    def census(self) -> tuple[Baskets, Int32s]:
+        """Return `baskets` with only their number and their items' counts, and each code there."""
+        is_used = self.item_counts > 0
+        vocabulary = Vocabulary.of(self._names.filter(is_used))
+        codes, counts = vocabulary.codes_of(self._names), np.zeros(len(vocabulary), np.int64)
+        counts[codes[is_used]] = self.item_counts[is_used]
+        blanks = Ragged(np.broadcast_to(np.int64(0), len(self) + 1), self.values[:0])
+        return Baskets(blanks, vocabulary, counts), codes
+
+    def stored(self) -> dict[str, pl.DataFrame]:
+        """Return the tables that `restore` takes."""
+        places = self.oldest()
+        rows = {"items": self.rows.take(places).to_series()}
+        rows |= {"time": pl.Series(self.times[places])} if len(self.times) else {}
+        return {"items": self._names.to_frame(), "rows": pl.DataFrame(rows)}
+
+    def restore(self, tables: dict[str, pl.DataFrame]) -> None:
+        """Fill an empty window."""
+        self._name(tables["items"]["item"])
+        rows = stored_rows(tables["rows"]["items"], len(self._names))
+        self.item_counts = np.bincount(rows.values, minlength=len(self._names))
+        times = tables["rows"].get_column("time", default=pl.Series(dtype=pl.Float64))
+        self._fill(rows, times.to_numpy(writable=True))
+
+    def _name(self, names: pl.Series) -> None:
+        self._names = names
+        self._codes = {item: code for code, item in enumerate(names.to_list())}
+
+    def _as_texts(self) -> "Window":
+        texts = Window()
+        texts._name(self._names.cast(pl.String))
+        return texts
+
+    def _fill(self, rows: Ragged, times: Array) -> None:
+        self.offsets, self.values = rows.for_kernel()
+        self.is_held, self.times = np.ones(len(rows), bool), times
+        self._first, self.end, self._length = 0, len(rows), len(rows)
+        self.n_entries = len(rows.values)
+        self.moves += 1
+
+    def _close_gaps(self) -> None:
+        places, is_used = self.oldest(), self.item_counts > 0
+        rows = self.rows.take(places)
+        if len(is_used) > 2 * np.count_nonzero(is_used) + _FEW:
+            rows = rows.with_values(int32s(is_used.cumsum() - 1).take(rows.values))
+            self._name(self._names.filter(is_used))
+            self.item_counts = self.item_counts[is_used]
+            self.renumberings += 1
+        self._fill(rows, self.times[places] if len(self.times) else self.times)
+
+
+def written(array: Array, start: int, values: Array) -> Array:
+    """Write values into an array from `start`, or into a longer copy if they do not fit."""
+    if (stop := start + len(values)) > len(array):
+        longer = np.empty(stop + start // 2, array.dtype)
+        longer[:start] = array[:start]
+        array = longer
+    array[start:stop] = values
+    return array
+
+
+def stored_rows(lists: pl.Series, n_codes: int) -> Ragged:
+    """Convert rows of codes from a file. Kernels check no bounds, so this does."""
+    rows = Ragged(*Ragged.from_series(lists).for_kernel())
+    if lists.has_nulls() or (rows.values.view(np.uint32) >= n_codes).any():
+        raise ValueError("a code has no item")
+    return rows
