@@ -21,6 +21,7 @@ from benchmarks.summaries import (
     slim_table,
     summary_table,
 )
+from benchmarks.views import explorer_table, plot_table
 from benchmarks.workloads import ROOT, SCRATCH
 
 TABLES = {
@@ -57,6 +58,8 @@ TABLES = {
     "logs": lambda options: log_table(options.repeats),
     "anytime": lambda options: anytime_table(),
     "sequence-flukes": lambda options: sequence_fluke_table(),
+    "plots": lambda options: plot_table(options.repeats),
+    "explorer": lambda options: explorer_table(),
     "memory": lambda options: memory_table(),
     "growth": lambda options: growth_table(options.repeats),
     "processes": lambda options: process_table(options.repeats),

@@ -1,10 +1,12 @@
 import os
+import re
 import shutil
 import signal
 
 import pytest
 from hypothesis import HealthCheck, settings
 
+from benchmarks.views import chromium
 from patmine.core import run
 from patmine.itemsets import condensed
 from patmine.itemsets.engine import guidance, task
@@ -65,3 +67,26 @@ def spark(require_program, tmp_path_factory):
     require_program("java")
     with local_cluster(tmp_path_factory.mktemp("spark")) as session:
         yield session
+
+
+@pytest.fixture(scope="module")
+def browser(require_program):
+    """For slow tests. It holds the thread's event loop, and so lasts only for a module."""
+    with chromium(require_program("chromium")) as launched:
+        yield launched
+
+
+@pytest.fixture
+def page(browser):
+    """A page that must raise no error, and ask for nothing beyond this machine."""
+    context, faults = browser.new_context(viewport={"width": 1300, "height": 900}), []
+    page = context.new_page()
+    page.on("pageerror", faults.append)
+    page.on("dialog", faults.append)
+    page.on("console", lambda line: line.type == "error" and faults.append(line.text))
+    context.route(
+        re.compile(r"^https?://(?!127\.0\.0\.1:)"), lambda r: (faults.append(r), r.abort())
+    )
+    yield page
+    context.close()
+    assert not faults

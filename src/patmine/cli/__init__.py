@@ -39,6 +39,7 @@ _COMMANDS = {
     "stream": "Mine a file, a pipe or a Kafka topic as it comes, and print results as JSON Lines.",
     "profile": "Describe baskets, sequences or graphs and the thresholds worth trying, or a table.",
     "show": "Print or convert a result that was saved as Parquet.",
+    "explore": "Explore data, or a saved result, on a local page.",
     "algorithms": "List the algorithms that --algorithm takes.",
     "compare": "Time algorithms for itemsets side by side, and check that they agree.",
     "sample": "Print generated data to try patmine on.",
@@ -50,7 +51,7 @@ _MODULES |= dict.fromkeys(["subgraphs", "regions"], "graphs") | {"summarize": "s
 _MODULES |= dict.fromkeys(["colocations", "colocation-rules", "spatial-rules"], "spatial")
 _MODULES |= dict.fromkeys(["groups", "routes", "fine-routes", "routines"], "spatial")
 _MODULES |= {"stream": "streams"}
-_MODULES |= {name: name for name in ("contrast", "classify", "profile")}
+_MODULES |= {name: name for name in ("contrast", "classify", "explore", "profile")}
 
 
 def run(arguments: Sequence[str]) -> int:

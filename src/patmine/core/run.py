@@ -8,6 +8,7 @@ import sys
 import time
 from collections.abc import Callable, Generator, Iterable
 from contextlib import closing, suppress
+from contextvars import ContextVar
 from functools import cached_property
 from numbers import Real
 from pathlib import Path
@@ -33,6 +34,10 @@ _CHUNK = 1 << 15
 _QUICK = 1 << 20
 _BAR_AFTER_SECONDS = 1.0
 _BYTES_BUILT_A_SECOND = 10**9
+
+# Whoever sets this hears the share done and the patterns found, of all runs on their thread. An
+# exception from it ends the run as Ctrl-C does.
+OBSERVER: ContextVar[Callable[[float, int], None] | None] = ContextVar("observer", default=None)
 
 
 class Run:
@@ -105,6 +110,7 @@ class Run:
 
     def may_go_on(self) -> bool:
         """Say whether there is time for more, and note it if not."""
+        self._report(lambda: 1)
         if self.seconds_left < 0:
             self.stopped_by = self.stopped_by or "time_limit"
         return not self.stopped_by
@@ -148,8 +154,17 @@ class Run:
             most_unread=min(_MOST_UNREAD, self.max_memory // 4) if paced else None,
         )
         whole = task.remaining() or 1
+
+        def share_left() -> float:
+            return crew.remaining() / whole
+
         with closing(_Bar(self._started if self._progress else math.inf)) as bar:
-            yield from crew.results(lambda: bar.show(lambda: crew.remaining() / whole, self.found))
+
+            def tick() -> None:
+                bar.show(share_left, self.found)
+                self._report(share_left)
+
+            yield from crew.results(tick)
         if crew.stopped_early:
             self.stopped_by = self.stopped_by or limit_reached() or "max_memory"
 
@@ -160,6 +175,10 @@ class Run:
             return [work(pieces[0])]
         task = Pieces(lambda piece: (work(piece), ()), pieces)
         return list(self.results(task, time_share=math.inf))
+
+    def _report(self, share_left: Callable[[], float]) -> None:
+        if observe := OBSERVER.get():
+            observe(max(0, 1 - share_left()), self.found)
 
 
 def interruptibly(work: Callable[[], Result], size: int) -> Result:

@@ -3,7 +3,7 @@
 import json
 import zlib
 from collections.abc import Iterable
-from contextlib import ExitStack
+from contextlib import ExitStack, suppress
 from dataclasses import asdict, replace
 from os import PathLike
 from typing import Any, BinaryIO
@@ -92,6 +92,15 @@ def _table(batch: Batch) -> pa.Table:
     numbers = batch.numbers() | {name: batch.column(name) for name in facts}
     columns |= {name: arrow_view(column) for name, column in numbers.items()}
     return pa.Table.from_arrays(list(columns.values()), list(columns))
+
+
+def is_saved_result(path: str | PathLike[str]) -> bool:
+    """Say whether a file is Parquet that `write_parquet` wrote."""
+    from pyarrow.parquet import read_metadata
+
+    with suppress(pa.ArrowException, OSError):
+        return as_path(path).is_file() and _KEY in (read_metadata(as_path(path)).metadata or {})
+    return False
 
 
 def read_parquet(path: str | PathLike[str]) -> Any:

@@ -115,7 +115,15 @@ class LearnedRanking:
         if {*liked} & {*disliked} or len({*ordered}) < len(ordered):
             raise OptionError("A pattern cannot be both liked and disliked, or twice in an order.")
         self._verdicts |= dict.fromkeys(liked, True) | dict.fromkeys(disliked, False)
-        self._ordered += combinations(ordered, 2)
+        self.prefer(*([place] for place in ordered))
+
+    def prefer(self, *tiers: Iterable[int]) -> None:
+        """Learn from groups of positions in `candidates`, each better than all the later ones."""
+        groups = [[int(place) for place in tier] for tier in tiers]
+        if not all(0 <= place < len(self.candidates) for group in groups for place in group):
+            raise OptionError(f"There are {len(self.candidates):,} candidates, numbered from 0.")
+        for better, worse in combinations(groups, 2):
+            self._ordered += product(better, worse)
         if len(pairs := self.pairs):
             self._fit(pairs)
 

@@ -64,7 +64,7 @@ class Chart(NamedTuple):
 
     def spec(self) -> Spec:
         """Return the figure as Plotly's JSON has it."""
-        guide = _joined(textwrap.wrap(printable(self.guide), _GUIDE_WIDTH))
+        guide = _joined(textwrap.wrap(self.guide, _GUIDE_WIDTH))
         has_legend = any(trace.get("showlegend") for trace in self.traces)
         top = 58 + 16 * lines_in(guide) + 26 * has_legend
         title = {"x": 0, "y": 1, "yanchor": "top", "pad": {"t": 14, "l": 12}, "font": {"size": 17}}
@@ -108,8 +108,13 @@ def wrapped(text: object, width: int = 44, lines: int = 2) -> str:
     return _joined(rows)
 
 
+def escaped(text: str) -> str:
+    """Make one line safe for Plotly."""
+    return printable(text).translate(_ENTITIES)
+
+
 def _joined(lines: list[str]) -> str:
-    return "<br>".join(line.translate(_ENTITIES) for line in lines)
+    return "<br>".join(map(escaped, lines))
 
 
 def lines_in(label: str) -> int:

@@ -17,6 +17,7 @@ from patmine.viz.chart import (
     PALE,
     Chart,
     Spec,
+    escaped,
     hovering,
     in_legend,
     listing,
@@ -102,7 +103,11 @@ def matrix(found: Contrasts, count: int = 10) -> Chart:
         shown.column("p_value"),
     ]
     notes = [
-        {"x": len(columns) + 0.8 * place - 0.1, "y": y, "text": words.figure(measure, value)}
+        {
+            "x": len(columns) + 0.8 * place - 0.1,
+            "y": y,
+            "text": escaped(words.figure(measure, value)),
+        }
         | {"font": {"size": 11}}
         for place, (measure, values) in enumerate(zip(_FIGURES.values(), figures, strict=True))
         for y, value in enumerate(values.tolist(), 1)

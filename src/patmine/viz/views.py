@@ -16,11 +16,16 @@ def chart_of(found: Patterns, view: str | None = None, count: int | None = None)
     names = found.views if view is None else [choice("view", view, found.views)]
     counts = [] if count is None else [whole_number("count", count, 1)]
     if not len(found):
-        return Chart("No patterns", found.header(), [], {"xaxis": HIDDEN, "yaxis": HIDDEN}, 40)
+        return blank("No patterns", found.header().replace("\n", ". ", 1).replace("\n", " "))
     for name in names[:-1]:
         with suppress(OptionError):
             return _drawn(name, found, *counts)
     return _drawn(names[-1], found, *counts)
+
+
+def blank(title: str, reason: str) -> Chart:
+    """Return a figure that says why it is empty."""
+    return Chart(title, reason, [], {"xaxis": HIDDEN, "yaxis": HIDDEN}, 40)
 
 
 def charts_to_share(found: Patterns) -> Iterator[Chart]:

@@ -12,7 +12,7 @@ from patmine.core.arrays import Array
 from patmine.core.errors import OptionError, counted
 from patmine.measures.table import MEASURES
 from patmine.patterns.base import Patterns
-from patmine.viz.chart import wrapped
+from patmine.viz.chart import escaped, wrapped
 
 Found = TypeVar("Found", bound=Patterns)
 
@@ -70,11 +70,8 @@ def details_of(found: Patterns) -> list[str]:
     columns = {name: labels.to_list() for name, labels in found.labels().items()}
     columns |= {name: values.tolist() for name, values in found.numbers().items()}
     lines = [
-        [wrapped(f"{spoken(name)}: {figure(name, value)}", 70, 1) for value in values]
-        if name in found.origin.labels
-        else [f"{label}: {figure(name, value)}" for value in values]
+        [escaped(f"{spoken(name)}: {figure(name, value)}"[:80]) for value in values]
         for name, values in columns.items()
-        for label in [wrapped(spoken(name), 70, 1)]
     ]
     names = (f"<b>{wrapped(name, 70, 12)}</b>" for name in names_of(found))
     return ["<br>".join(row) for row in zip(names, *lines, strict=True)]
