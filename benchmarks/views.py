@@ -55,7 +55,7 @@ def plot_table(repeats: int) -> Iterator[list[str]]:
         "itemsets of chess": lambda: pm.mine_itemsets(_BASKETS / "chess.dat", min_count=1600),
         "rules of adult": lambda: pm.mine_rules(pm.read_table(adult), min_support=0.01),
         "contrasts of adult": lambda: pm.mine_contrasts(
-            adult, target="income", min_growth=1.5, min_support=0.01, max_size=4
+            adult, target="income", kind="emerging", min_growth=1.5, min_support=0.05, max_size=4
         ),
         "sequences of SIGN": lambda: pm.mine_sequences(sign, min_count=37),
     }

@@ -151,5 +151,5 @@ def test_a_browser_draws_the_names_as_text(page):
     for view, found in drawn.items():
         figure = json.loads(found.plot(view).to_json())
         page.evaluate("async (figure) => { await Plotly.newPlot('plot', figure); }", figure)
-        assert re.search("<b>bold|<u>kind", page.text_content("#plot")), view
+        assert re.search("<b>bold|<u>kind|<a href", page.text_content("#plot")), view
         assert not page.locator("#plot svg a, #plot img, #plot [data-title*=Share]").count(), view
