@@ -7,7 +7,7 @@ from hypothesis import given, settings
 from hypothesis import strategies as st
 
 import patmine as pm
-from patmine.streams import IncrementalItemsets, exact, tree, window
+from patmine.streams import IncrementalItemsets, exact, listing, tree, window
 from tests.oracles import streams as oracle
 from tests.oracles.itemsets import itemsets
 from tests.streams.support import BASKET
@@ -24,6 +24,7 @@ THRESHOLDS = st.sampled_from(
 def cramped(monkeypatch):
     """Make small windows close their gaps, and small trees run out of room."""
     monkeypatch.setattr(window, "_FEW", 0)
+    monkeypatch.setattr(listing, "_SORTED_FOR_ONE", 2)
     monkeypatch.setattr(tree, "_FIRST_ROOM", 2)
     monkeypatch.setattr(tree, "_FEW_ENTRIES", 10**6)
     monkeypatch.setattr(tree, "_ENTRIES_FOR_THREADS", 20)
@@ -139,6 +140,14 @@ def test_numbers_become_texts_when_a_text_comes():
     miner.delete([["9", "10"]])
     miner.update([["x", "9", "10"]])
     assert miner.result()[-1] == {"pattern": ["10", "9"], "count": 2, "support": 1.0}
+
+
+def test_rows_stay_in_the_order_of_their_items():
+    miner = IncrementalItemsets(min_count=1)
+    for batch in [[9, 10]], [["it\u2019s", "ita"]], [[11, 8]]:
+        miner.update(batch)
+    rows = [["10", "9"], ["it's", "ita"], ["11", "8"]]
+    assert miner.baskets().to_polars()["items"].to_list() == rows
 
 
 def test_weights_come_from_a_file(file):

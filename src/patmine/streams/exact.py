@@ -29,6 +29,7 @@ from patmine.streams import kinds
 from patmine.streams.base import Fault
 from patmine.streams.baskets import BasketMiner, baskets_of, checked_sizes, read_batch
 from patmine.streams.index import ABSENT, Fingerprints
+from patmine.streams.listing import by_falling_count
 from patmine.streams.records import Event, event_of, seconds_of
 from patmine.streams.state import State
 from patmine.streams.tree import CountTree, Overgrown
@@ -169,7 +170,10 @@ class IncrementalItemsets(BasketMiner):
         found = self._maintained(census, codes, query, run)
         if found is None:
             return replace(mine_itemsets(self.baskets(), **query.keywords), data=None)
-        return finished(_itemsets(found, census, query), run, lambda: query.why_empty(census))
+        result = _itemsets(found, census, query)
+        if query.kind in kinds.FILTERS:
+            result = replace(result.take(by_falling_count(result.counts["count"])), is_ordered=True)
+        return finished(result, run, lambda: query.why_empty(census))
 
     def _query(self, census: Baskets) -> ItemsetQuery:
         keywords = {n: self.settings[n] for n in (*_OF_QUERY, *_OF_RARE) if n in self.settings}
@@ -263,8 +267,7 @@ class IncrementalItemsets(BasketMiner):
             self._note(self._window.remove(places), self._removed)
 
     def _places_of(self, baskets: Baskets) -> Array:
-        codes = self._window.codes_of(baskets, adding=False)
-        return self._fingerprints.places_of(baskets.rows.with_values(codes[baskets.rows.values]))
+        return self._fingerprints.places_of(self._window.recoded(baskets))
 
     def _seconds(self, time: Any) -> float:
         if (seconds := seconds_of(time)) > _LATEST and self._has_unit:
@@ -306,7 +309,7 @@ class IncrementalItemsets(BasketMiner):
 def _itemsets(found: Found, census: Baskets, query: ItemsetQuery) -> Itemsets:
     sets, counts, _ = found.where(query.admits(found.sets))
     return Itemsets(
-        {"pattern": sets.with_values(sets.rising().values.astype(census.vocabulary.code_type))},
+        {"pattern": sets.with_values(sets.values.astype(census.vocabulary.code_type))},
         {"count": counts},
         census.vocabulary,
         Origin(query.keywords, len(census)),

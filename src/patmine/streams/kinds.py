@@ -72,7 +72,8 @@ def minimal_rare(frequent: Found, border: Found, census: Baskets, query: Itemset
     lacks = Places(frequent.sets, len(census.vocabulary)).without_each(border.sets) == MISSING
     is_rare = query.is_rare(census.item_counts) & query.allowed & (len(census) >= query.min_count)
     items = Found.of(np.flatnonzero(is_rare)[:, None], census.item_counts[is_rare])
-    return Found.concatenate([items, border.where(border.sets.with_values(lacks).sums() == 0)])
+    sets, counts, _ = border.where(border.sets.with_values(lacks).sums() == 0)
+    return Found.concatenate([items, Found(sets.rising(), counts)])
 
 
 def item_weights(weights: Mapping[str, float], census: Baskets) -> Array:

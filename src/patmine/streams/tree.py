@@ -20,6 +20,7 @@ from patmine.core.run import Run
 from patmine.itemsets.ranked import Found
 from patmine.itemsets.subsets import as_baskets
 from patmine.streams.index import Signatures
+from patmine.streams.listing import Listing
 from patmine.streams.window import Window
 
 # What is known of a node. `_RANK` is its place among its siblings, `_ELDER` the sibling before it,
@@ -30,13 +31,14 @@ _DONE, _NEEDS_NODES, _NEEDS_CELLS, _NEEDS_WORDS = range(4)
 _FIRST_ROOM = 1 << 12
 _ENTRIES_FOR_THREADS = 1 << 15
 _FEW_ENTRIES = 1 << 15
-_ENTRIES_A_NODE = 8  # with fewer, keeping count costs more than mining
+# With fewer entries in the window than these, keeping count costs more than mining.
+_ENTRIES_A_NODE, _ENTRIES_A_VISIT = 8, 3
 _CELLS_AN_ENTRY = 32
 _SLACK = 2  # standard deviations of a count
 
 
 class Overgrown(Exception):
-    """The tree would be far larger than the window."""
+    """The tree would cost more than mining the window."""
 
 
 class _Parts(NamedTuple):
@@ -64,6 +66,7 @@ class CountTree:
         self._scratch = np.zeros((2, room + 1), np.int32)
         self._frames = np.empty((room + 1, 4), np.int64)
         self._first_size: Array | None = None
+        self._listing = Listing(Ragged.from_lists([], np.int32), np.empty(0, np.int64))
 
     @property
     def is_worn(self) -> bool:
@@ -86,19 +89,22 @@ class CountTree:
         n_added = sum(map(len, added))
         shares = min(run.threads, len(rows.values) // _ENTRIES_FOR_THREADS + 1)
 
-        def count_share(share: int) -> None:
+        def count_share(share: int) -> int:
             masks, touched = np.zeros((2, len(roots) + 1), np.int64)
             queue = np.empty((parts.used[0] + 1, 4), np.int64)
-            _count(parts, int32s(roots[share::shares]), *lists, n_added, masks, touched, queue)
+            own = int32s(roots[share::shares])
+            return _count(parts, own, *lists, n_added, masks, touched, queue)
 
-        run.map(count_share, range(shares))
+        if sum(run.map(count_share, range(shares))) > self._entries // _ENTRIES_A_VISIT:
+            raise Overgrown
 
     def grow(self, least: int, run: Run) -> None:
         """Make a node of every set with so many rows."""
         window, nodes = self._window, self._nodes
         self._parts.counts[: len(window.item_counts)] = window.item_counts
         # Sets that are nearly frequent sprout too, or chance would bring some over at every step.
-        nearly = least - min(int(_SLACK * least**0.5), least // 8)
+        variance = least * max(1 - least / max(len(window), 1), 0)
+        nearly = least - min(int(_SLACK * variance**0.5), least // 8)
         nodes[_ROOT, _PEAK] = least
         parents = np.flatnonzero(nodes[:, _PEAK] >= least)
         nodes[parents, _PEAK] = least - 1
@@ -114,10 +120,12 @@ class CountTree:
             self._first_size = self._parts.used.copy()
 
     def frequent(self, least: int) -> Found:
-        """Return the sets that have so many rows, after `grow`. Their items are in no order."""
-        nodes = self._nodes[1:]
-        kept = np.flatnonzero(self._parts.counts[nodes[:, _CELL]] >= least)
-        return self._found(nodes[kept, _CELL], nodes[kept, _PARENT])
+        """Return the sets that have so many rows, after `grow`, in the order of a `Listing`."""
+        if len(new := self._nodes[len(self._listing.sets) + 1 :]):
+            sets = self._sets_of(new[:, _CELL], new[:, _PARENT])
+            self._listing = self._listing.with_sets(sets, new[:, _CELL], self._window)
+        counts = self._parts.counts[self._listing.numbers].astype(np.int64)
+        return Found(self._listing.sets, counts).where(counts >= least)
 
     def border(self, least: int, floor: int) -> Found:
         """Return rare sets with `floor` rows, among them all whose subsets are frequent."""
@@ -125,11 +133,16 @@ class CountTree:
         parents = np.flatnonzero(counts[self._nodes[1:, _CELL]] >= least) + 1
         cells, owners = self._cells_of(parents)
         is_rare = (counts[cells] < least) & (counts[cells] >= floor)
-        return self._found(cells[is_rare], owners[is_rare])
+        cells, owners = cells[is_rare], owners[is_rare]
+        return Found(self._sets_of(cells, owners), counts[cells].astype(np.int64))
 
     @property
     def _nodes(self) -> Int64s:
         return self._parts.nodes[: self._parts.used[0]]
+
+    @property
+    def _entries(self) -> int:
+        return self._window.n_entries + _FEW_ENTRIES
 
     def _cells_of(self, parents: Array) -> tuple[Array, Array]:
         starts, widths = self._nodes[parents, _START], self._nodes[parents, _WIDTH]
@@ -141,9 +154,6 @@ class CountTree:
         sets = Ragged.from_lengths(lengths, np.empty(lengths.sum(), np.int32))
         _spell(self._parts, int32s(cells), int32s(owners), sets.values)
         return sets
-
-    def _found(self, cells: Array, owners: Array) -> Found:
-        return Found(self._sets_of(cells, owners), self._parts.counts[cells].astype(np.int64))
 
     def _sprout(self, cell: int, parent: int, rows: Int32s, least: int, run: Run) -> None:
         data = (rows, self._window.offsets, self._window.values)
@@ -159,7 +169,7 @@ class CountTree:
 
     def _make_room(self, need: int, run: Run) -> None:
         nodes, *cells, used = self._parts
-        entries = self._window.n_entries + _FEW_ENTRIES
+        entries = self._entries
         is_large = len(nodes) > entries // _ENTRIES_A_NODE and need == _NEEDS_NODES
         is_large |= len(cells[0]) > entries * _CELLS_AN_ENTRY and need == _NEEDS_CELLS
         if is_large or 3 * sum(a.nbytes for a in (nodes, *cells, self._words)) > run.max_memory:
@@ -196,8 +206,12 @@ def _count(
     masks: Int64s,
     touched: Int64s,
     queue: Int64s,
-) -> None:
-    """Send each item's rows, 64 at a time, down its subtree. Rows from `n_added` on have left."""
+) -> int:
+    """Send each item's rows, 64 at a time, down its subtree, and count the visits to nodes.
+
+    The rows from `n_added` on have left the window.
+    """
+    visits = 0
     nodes, ranks, masks, touched = parts.nodes, at(ranks, 0), at(masks, 0), at(touched, 0)
     for root in roots:
         own = nodes[root, _RANK]
@@ -216,7 +230,8 @@ def _count(
                 top = _note(parts, root, touched[i], masks[touched[i]], added, queue, top)
                 masks[touched[i]] = 0
             masks[own] = 0
-            _descend(parts, added, queue, top)
+            visits += _descend(parts, added, queue, top)
+    return visits
 
 
 @inlined
@@ -234,7 +249,7 @@ def _note(
 
 
 @inlined
-def _descend(parts: _Parts, added: int, queue: Int64s, top: int) -> None:
+def _descend(parts: _Parts, added: int, queue: Int64s, top: int) -> int:
     """Count on below the queued nodes. Siblings stand together, and the first knows their end."""
     first, queue[0, 2] = 0, top
     while first < top:
@@ -250,6 +265,7 @@ def _descend(parts: _Parts, added: int, queue: Int64s, top: int) -> None:
                     top = _note(parts, node, queue[other, 3], rows, added, queue, top)
             queue[below, 2] = top
         first = end
+    return top
 
 
 @kernel

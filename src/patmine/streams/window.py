@@ -1,5 +1,6 @@
 """The baskets that a miner holds, which come and go, and their items, which do too."""
 
+from itertools import repeat
 from typing import Any
 
 import numpy as np
@@ -8,10 +9,10 @@ import polars as pl
 from patmine.core.arrays import Array, Int32s, int32s
 from patmine.core.limits import MOST_ENTRIES, MOST_ITEMS, check_limit
 from patmine.core.ragged import Ragged
+from patmine.core.run import by_chunks
 from patmine.data.baskets import Baskets
 from patmine.data.vocabulary import UNKNOWN, Vocabulary
-from patmine.io.encode import RawBaskets, encode, plain_spelling
-from patmine.io.reading import Reading
+from patmine.io.encode import plain_spelling
 
 _FEW = 1024  # gaps are not worth closing
 
@@ -28,7 +29,7 @@ class Window:
     moves
         How often the rows have changed their places.
     renumberings
-        How often the items have changed their codes.
+        How often the items have changed their codes, or their order.
     """
 
     def __init__(self) -> None:
@@ -52,37 +53,47 @@ class Window:
         """Add baskets, and return them in the codes here."""
         size = len(self) + self.n_entries + len(baskets) + len(baskets.rows.values)
         check_limit(size, MOST_ENTRIES, "baskets and items in them")
-        codes = self.codes_of(baskets, adding=True)
-        rows = baskets.rows.with_values(codes.take(baskets.rows.values))
+        if baskets.vocabulary.is_text and len(baskets.rows.values) and not self._is_text:
+            self._name(self._names.cast(pl.String))
+            self.rows.values[:] = self.in_order(self.rows).values
+            self.renumberings += 1
+        names = _plain_names(baskets).cast(self._names.dtype).rename("item")
+        own = _codes_of(names, self._codes)
+        if len(new := np.flatnonzero(own == UNKNOWN)):
+            own[new] = self._add_items(names.gather(new))
+        rows = _recoded(baskets, own)
+        rows = rows if names.is_sorted() else self.in_order(rows)
         start, entry = self.end, self.offsets[self.end]
         self.offsets = written(self.offsets, start + 1, rows.offsets[1:] + entry)
         self.values = written(self.values, entry, rows.values)
         self.is_held = written(self.is_held, start, np.ones(len(rows), bool))
         if times is not None:
             self.times = written(self.times, start, times)
-        self.item_counts[codes[codes != UNKNOWN]] += baskets.item_counts[codes != UNKNOWN]
+        self.item_counts[own] += baskets.item_counts[baskets.item_counts > 0]
         self.end, self._length = start + len(rows), len(self) + len(rows)
         self.n_entries += len(rows.values)
         return rows
 
-    def codes_of(self, baskets: Baskets, *, adding: bool) -> Int32s:
-        """Return the code here of each item that some baskets hold, or `UNKNOWN`."""
-        names = baskets.items
-        if names.dtype == pl.String:
-            names = plain_spelling(names)
-        if names.dtype == pl.String and len(names) and self._names.dtype != pl.String:
-            if not adding:
-                return self._as_texts().codes_of(baskets, adding=False)
-            self._name(self._names.cast(pl.String))
-        items, known = names.cast(self._names.dtype).to_list(), self._codes
-        if adding and (new := [item for item in items if item not in known]):
-            check_limit(len(known) + len(new), MOST_ITEMS, "different items")
-            known.update(zip(new, range(len(known), len(known) + len(new)), strict=True))
-            self._names = self._names.append(pl.Series(new, dtype=self._names.dtype)).rechunk()
-            self.item_counts = np.pad(self.item_counts, (0, len(new)))
-        codes = np.full(len(baskets.vocabulary), UNKNOWN, np.int32)
-        codes[baskets.item_counts > 0] = [known.get(item, UNKNOWN) for item in items]
-        return codes
+    def recoded(self, baskets: Baskets) -> Ragged:
+        """Return baskets in the codes here, without adding them. A new item is `UNKNOWN`."""
+        names, known = _plain_names(baskets), self._codes
+        if baskets.vocabulary.is_text and not self._is_text:
+            known = {str(item): code for item, code in known.items()}
+        return _recoded(
+            baskets, _codes_of(names.cast(pl.String) if self._is_text else names, known)
+        )
+
+    @property
+    def ranks(self) -> Int32s:
+        """For each code, the place of its item in their rising order."""
+        ranks = np.empty(len(self._names), np.int32)
+        ranks[self._names.arg_sort().to_numpy()] = np.arange(len(ranks))
+        return ranks
+
+    def in_order(self, rows: Ragged) -> Ragged:
+        """Sort each row of codes by their items, as the rows here are."""
+        ranked = rows.with_values(self.ranks[rows.values]).rising()
+        return rows.with_values(int32s(self._names.arg_sort().to_numpy())[ranked.values])
 
     def oldest(self, count: int | None = None) -> Array:
         """Return the places of the first so many rows, or of all."""
@@ -94,7 +105,7 @@ class Window:
         """Take rows out, and return them. The other rows may then move."""
         rows = self.rows.take(places)
         self.is_held[places] = False
-        self.item_counts -= np.bincount(rows.values, minlength=len(self.item_counts))
+        self.item_counts -= self._counts(rows)
         self._length, self.n_entries = len(self) - len(rows), self.n_entries - len(rows.values)
         self._first += int(self.is_held[self._first : self.end].argmax()) if len(self) else 0
         if self.end > 2 * len(self) + _FEW:
@@ -109,18 +120,13 @@ class Window:
 
     def baskets(self, places: Array | None = None) -> Baskets:
         """Return some rows, or all, as a reader would."""
-        rows = self.rows.take(self.oldest() if places is None else places)
-        is_unused = np.bincount(rows.values, minlength=len(self._names)) == 0
-        return encode(RawBaskets(rows, self._names.set(pl.Series(is_unused), None)), Reading())
+        rows = self._rows_at(self.oldest() if places is None else places)
+        return self._as_baskets(rows, self.item_counts if places is None else self._counts(rows))[0]
 
     def census(self) -> tuple[Baskets, Int32s]:
         """Return `baskets` with only their number and their items' counts, and each code there."""
-        is_used = self.item_counts > 0
-        vocabulary = Vocabulary.of(self._names.filter(is_used))
-        codes, counts = vocabulary.codes_of(self._names), np.zeros(len(vocabulary), np.int64)
-        counts[codes[is_used]] = self.item_counts[is_used]
         blanks = Ragged(np.broadcast_to(np.int64(0), len(self) + 1), self.values[:0])
-        return Baskets(blanks, vocabulary, counts), codes
+        return self._as_baskets(blanks, self.item_counts)
 
     def stored(self) -> dict[str, pl.DataFrame]:
         """Return the tables that `restore` takes."""
@@ -133,7 +139,7 @@ class Window:
         """Fill an empty window."""
         self._name(tables["items"]["item"])
         rows = stored_rows(tables["rows"]["items"], len(self._names))
-        self.item_counts = np.bincount(rows.values, minlength=len(self._names))
+        self.item_counts = self._counts(rows)
         times = tables["rows"].get_column("time", default=pl.Series(dtype=pl.Float64))
         self._fill(rows, times.to_numpy(writable=True))
 
@@ -141,10 +147,33 @@ class Window:
         self._names = names
         self._codes = {item: code for code, item in enumerate(names.to_list())}
 
-    def _as_texts(self) -> "Window":
-        texts = Window()
-        texts._name(self._names.cast(pl.String))
-        return texts
+    @property
+    def _is_text(self) -> bool:
+        return self._names.dtype == pl.String
+
+    def _add_items(self, names: pl.Series) -> range:
+        codes = range(len(self._names), len(self._names) + len(names))
+        check_limit(codes.stop, MOST_ITEMS, "different items")
+        self._codes.update(zip(names.to_list(), codes, strict=True))
+        self._names = pl.concat([self._names, names], rechunk=True)
+        self.item_counts = np.pad(self.item_counts, (0, len(names)))
+        return codes
+
+    def _rows_at(self, places: Array) -> Ragged:
+        """Return some rows, which share the window's memory if they are a run."""
+        is_run = len(places) and bool((np.diff(places) == 1).all())
+        return self.rows.take(slice(places[0], places[-1] + 1) if is_run else places)
+
+    def _counts(self, rows: Ragged) -> Array:
+        return np.bincount(rows.values, minlength=len(self._names))
+
+    def _as_baskets(self, rows: Ragged, item_counts: Array) -> tuple[Baskets, Int32s]:
+        is_used = item_counts > 0
+        vocabulary = Vocabulary.of(self._names.filter(is_used))
+        codes, counts = vocabulary.codes_of(self._names), np.zeros(len(vocabulary), np.int64)
+        counts[codes[is_used]] = item_counts[is_used]
+        values = by_chunks(lambda chunk: codes.take(rows.values[chunk]), len(rows.values))
+        return Baskets(rows.with_values(values), vocabulary, counts), codes
 
     def _fill(self, rows: Ragged, times: Array) -> None:
         self.offsets, self.values = rows.for_kernel()
@@ -162,6 +191,22 @@ class Window:
             self.item_counts = self.item_counts[is_used]
             self.renumberings += 1
         self._fill(rows, self.times[places] if len(self.times) else self.times)
+
+
+def _plain_names(baskets: Baskets) -> pl.Series:
+    """Return the items in one spelling. A reader takes the commonest, which batches differ in."""
+    return plain_spelling(baskets.items) if baskets.vocabulary.is_text else baskets.items
+
+
+def _codes_of(names: pl.Series, known: dict[Any, int]) -> Int32s:
+    return np.fromiter(map(known.get, names.to_list(), repeat(UNKNOWN)), np.int32, len(names))
+
+
+def _recoded(baskets: Baskets, codes: Int32s) -> Ragged:
+    """Put baskets in other codes, given one for each item that they hold."""
+    by_own = np.zeros(len(baskets.vocabulary), np.int32)
+    by_own[baskets.item_counts > 0] = codes
+    return baskets.rows.with_values(by_own.take(baskets.rows.values))
 
 
 def written(array: Array, start: int, values: Array) -> Array:
