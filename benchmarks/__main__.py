@@ -12,6 +12,7 @@ from benchmarks.published import comparison_table, partition_table, spmf_table
 from benchmarks.races import ratio_table
 from benchmarks.rules import mlxtend_table, recommending_table, rule_fluke_table, rule_table
 from benchmarks.sequences import anytime_table, log_table, sequence_fluke_table, sequence_spmf_table
+from benchmarks.spark import large_table, spark_table, unit_table
 from benchmarks.summaries import (
     code_table_table,
     imputation_table,
@@ -60,6 +61,9 @@ TABLES = {
     "sequence-flukes": lambda options: sequence_fluke_table(),
     "plots": lambda options: plot_table(options.repeats),
     "explorer": lambda options: explorer_table(),
+    "spark": lambda options: spark_table(options.only, options.repeats),
+    "spark-units": lambda options: unit_table(options.only),
+    "spark-large": lambda options: large_table(),
     "memory": lambda options: memory_table(),
     "growth": lambda options: growth_table(options.repeats),
     "processes": lambda options: process_table(options.repeats),

@@ -31,7 +31,7 @@ class Case:
         monkeypatch.setattr(task, "_SLICE_WORDS", 40 if is_tiny else 10**7)
         monkeypatch.setattr(run, "_HEAD_START_SECONDS", 0 if is_tiny else 1)
         monkeypatch.setattr(diversity, "_FIRST_POOL", rng.choice([1, 4096]))
-        monkeypatch.setattr(diversity, "_POOL_GROWTH", 3)
+        monkeypatch.setattr(diversity, "POOL_GROWTH", 3)
         self.level = [1e-4, 0.05, 0.4][seed % 3]
         monkeypatch.setattr(diversity, "LEAD_LEVEL", self.level)
         monkeypatch.setattr(rows, "_FEW_ROWS", rng.choice([0, 10**9]))

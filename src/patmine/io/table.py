@@ -130,7 +130,7 @@ def read_table(
     )
     if whole_number("bins", bins, 2) > _MOST_BINS:
         raise OptionError(f"`bins=` is at most {_MOST_BINS:,}, not {bins:,}.")
-    method, given_cuts = _method_and_cuts(cuts)
+    method, given_cuts = method_and_cuts(cuts)
     options = TableOptions(
         checked_columns("ignore", ignore),
         checked_columns("categories", categories),
@@ -230,7 +230,8 @@ def _flat(columns: list[pl.Series], reading: Reading) -> list[pl.Series]:
     return [column for column in columns if column.name not in others]
 
 
-def _method_and_cuts(cuts: Any) -> tuple[str, Mapping[Any, Any]]:
+def method_and_cuts(cuts: Any) -> tuple[str, Mapping[Any, Any]]:
+    """Check `cuts`, and return the method and the cuts that are given by column."""
     if isinstance(cuts, Mapping):
         return "quantile", cuts
     if not isinstance(cuts, str) or "=" not in cuts:

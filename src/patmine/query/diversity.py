@@ -23,10 +23,15 @@ from patmine.query.significance import IDLE_LEVEL
 
 MOST_OVERLAP = 0.5  # the Jaccard index of two covers
 LEAD_LEVEL = 1e-4  # hundreds of slices of a wide pattern are tried, and some lead by chance
-_ROUNDING = 1e-9  # of a mean, so that equal numbers show no lead
+ROUNDING = 1e-9  # of a mean, so that equal numbers show no lead
 _FIRST_POOL = 4096
-_POOL_GROWTH = 16
+POOL_GROWTH = 16
 _WORDS_AT_ONCE = 1 << 18
+
+
+def first_pool(top: int | None) -> int:
+    """Return how many of the best patterns to choose from at first."""
+    return max(_FIRST_POOL, POOL_GROWTH * (top or 0))
 
 
 def most_diverse(
@@ -44,7 +49,7 @@ def most_diverse(
     A better pattern can push out two, so no bar holds while a search runs. It asks for a pool of
     the `best` instead, and for a larger one if that is used up. `Diverse` explains the rest.
     """
-    size = max(_FIRST_POOL, _POOL_GROWTH * (top or 0))
+    size = first_pool(top)
     step = min(_WORDS_AT_ONCE // len(every_row) + 1, 256)
     while True:
         pool, taken = best(size), [np.empty(0, np.int64)]
@@ -59,7 +64,7 @@ def most_diverse(
                 break
         if chosen.is_full or len(pool) < size or run.stopped_by:
             return pool.take(np.concatenate(taken))
-        size *= _POOL_GROWTH
+        size *= POOL_GROWTH
 
 
 class _Taken(NamedTuple):
@@ -197,6 +202,6 @@ def _has_own_lead(cover: Int64s, taken: _Taken, total: float, z: float) -> bool:
     for stratum in range(len(taken.strata)):
         size, mean = taken.moments[stratum, 0], taken.moments[stratum, 1]
         count = count_common(cover, taken.strata[stratum], len(cover))
-        expected += count * (mean + _ROUNDING * abs(mean))
+        expected += count * (mean + ROUNDING * abs(mean))
         spread += count * (1 - count / max(size, 1.0)) * taken.moments[stratum, 2]
     return total - expected > z * math.sqrt(spread)
