@@ -1,5 +1,7 @@
 """The local answers on two executor processes."""
 
+import gc
+import time
 from datetime import datetime, timedelta
 
 import numpy as np
@@ -91,6 +93,23 @@ def test_a_classifier_scores_rows(spark, table):
     model = CAEP().fit(rows, table["left"].head(500))
     scored = ps.predict(model, frame_of(spark, rows))
     assert_same(scored, rows.with_columns(prediction=pl.Series(model.predict(rows).tolist())))
+
+
+def test_blocks_are_let_go_with_the_result_and_made_again_if_needed(spark):
+    def stored():
+        return set(spark.sparkContext._jsc.getPersistentRDDs())
+
+    before, frame = stored(), frame_of(spark, pl.DataFrame({"items": [[1, 2], [1]]}))
+    found = ps.mine_itemsets(frame, min_count=1, units=1)
+    own, common = stored() - before, found.filter("count > 1")
+    assert own
+    del found
+    gc.collect()
+    deadline = time.monotonic() + 20
+    while own & stored():
+        assert time.monotonic() < deadline
+        time.sleep(0.05)
+    assert common.first().pattern == [1]
 
 
 def test_an_error_on_an_executor_comes_back_as_itself(spark):

@@ -8,10 +8,12 @@ from __future__ import annotations
 import io
 import pickle
 import re
+import weakref
 from collections.abc import Callable, Iterable, Iterator
-from contextlib import contextmanager
+from contextlib import ExitStack, contextmanager, suppress
 from dataclasses import dataclass
 from functools import partial
+from threading import Thread
 from typing import Any, Generic, TypeVar
 
 import numpy as np
@@ -30,6 +32,22 @@ Other = TypeVar("Other")
 _BLOCK_BYTES = 1 << 23
 _MOST_MERGED = 64  # by the driver, or by one task
 _SCHEMA = "place int, turn int, block binary"
+
+
+class Store(ExitStack):
+    """What one query keeps on the executors. Spark can always make it again from the source."""
+
+    def kept_for(self, result: DataFrame) -> DataFrame:
+        """Keep it past the end of the query, for as long as a lazy result is in use."""
+        later = self.pop_all()
+
+        def close() -> None:
+            with suppress(Exception):  # the session may have ended
+                later.close()
+
+        # The collector may run in the midst of this thread's own call to the JVM.
+        weakref.finalize(result, Thread(target=close, daemon=True).start).atexit = False
+        return result
 
 
 @dataclass(frozen=True, eq=False)
@@ -76,14 +94,11 @@ class Blocks(Generic[Value]):
         read: Any = self.read
         return self.frame.mapInArrow(lambda batches: iter(read(batches)), schema)
 
-    @contextmanager
-    def stored(self) -> Iterator[Blocks[Value]]:
+    def stored(self, store: Store) -> Blocks[Value]:
         """Keep the values in the executors' memory or on their disks, for several passes."""
         frame = self._packed().persist()
-        try:
-            yield Blocks(frame, _unpacked)
-        finally:
-            frame.unpersist()
+        store.callback(frame.unpersist)
+        return Blocks(frame, _unpacked)
 
     def dealt(self, places: int, *extra: Any) -> Blocks[Any]:
         """Send values ``(place, turn, value)`` to their places, where they come up by turn.

@@ -3,10 +3,9 @@
 from __future__ import annotations
 
 from collections.abc import Iterable, Iterator, Mapping
-from contextlib import ExitStack
 from dataclasses import dataclass, replace
 from functools import reduce
-from typing import Any
+from typing import Any, cast
 
 import numpy as np
 import polars as pl
@@ -37,12 +36,13 @@ from patmine.itemsets.subsets import as_baskets
 from patmine.measures.expression import Fact
 from patmine.query.question import Question
 from patmine.spark import units
-from patmine.spark.blocks import Blocks
+from patmine.spark.blocks import Blocks, Store
 from patmine.spark.counting import SpreadRows
 from patmine.spark.groups import spread_groups, with_target
 from patmine.spark.hunt import SpreadHunt
 from patmine.spark.itemsets import SetTree
 from patmine.spark.options import Resources, check_among, check_facts, not_on_spark, settled
+from patmine.spark.projection import projected
 from patmine.spark.reading import BasketOutline, Spread
 from patmine.spark.results import frame_of, frame_of_few
 from patmine.spark.units import Found
@@ -86,15 +86,15 @@ def mine_contrasts(
     frame, target = with_target(data, after, keywords["target"])
     if keywords["partitions"] is not None:
         frame = frame.repartition(whole_number("partitions", keywords["partitions"], 1))
-    with ExitStack() as exits:
+    with Store() as store:
         is_period, numeric = after is not None, keywords["numeric"]
         numeric = False if numeric is None and keywords["positive"] is not None else numeric
-        groups = spread_groups(frame, target, is_period, item, numeric, reading, exits)
+        groups = spread_groups(frame, target, is_period, item, numeric, reading, store)
         resources = Resources.of(Blocks.of(frame).slots, units, keywords)
         job = _Job(**vars(local.plan_contrasts(groups, **keywords)))
         job = replace(job, result_type=_Fuzzy) if job.result_type is FuzzyContrasts else job
         if job.is_listed:
-            return job.listed(resources)
+            return store.kept_for(job.listed(resources))
         if job.query.kind_name == "subgroup" and not (job.question.selects or job.query.diverse):
             raise not_on_spark("Listing all subgroups", 'Keep the `top=`, or ask for "emerging".')
         return frame_of_few(data.sparkSession, job.collect())
@@ -147,13 +147,13 @@ class _Fuzzy(FuzzyContrasts):
             return replace(own, counter=counter).column(fact.name)
 
         groups: Any = self.counter.rows.groups
-        total: Array = groups.handles.stored(own.vocabulary).total(degrees)
+        total: Array = groups.blocks_for(own.vocabulary).total(degrees)
         return total
 
 
 def _listed(hunt: Hunt, resources: Resources) -> Blocks[Contrasts]:
     """Mine the sets that are common in the class. The other rows go along, to be counted."""
-    aim, rows, vocabulary = hunt.aim, hunt.counter.rows, hunt.empty.vocabulary
+    aim, rows, vocabulary = hunt.aim, cast(SpreadRows, hunt.counter.rows), hunt.empty.vocabulary
     singles = Ragged(np.arange(len(vocabulary) + 1), np.arange(len(vocabulary), dtype=np.int32))
     entries, n_rows = rows.tally(aim.target, singles), len(rows.groups.codes)
     volume = int((entries["a"] + entries["b"]).sum())
@@ -169,9 +169,7 @@ def _listed(hunt: Hunt, resources: Resources) -> Blocks[Contrasts]:
         baskets = data.as_baskets(vocabulary) if isinstance(data, Table) else data
         return replace(baskets, classes=pl.Series(groups.codes == aim.target))
 
-    handles = rows.groups.handles  # type: ignore[attr-defined]
-    blocks, afresh = (read(vocabulary).map(as_marked) for read in (handles.stored, handles.afresh))
-    return units.searched(tree, Spread(outline, blocks, afresh), afresh)
+    return units.searched(tree, Spread(outline, rows.groups.blocks_for(vocabulary).map(as_marked)))
 
 
 @dataclass(frozen=True, eq=False)
@@ -204,7 +202,7 @@ class _ContrastTree(SetTree):
         for place in range(len(branches)):
             if self._are_patterns(head := heads.take(slice(place, place + 1)))[0]:
                 rows = covers(data, head, self.resources.run()).values
-                own = as_baskets(data.rows.take(rows), data.vocabulary)
+                own = projected(data, rows, self._tokens <= branches.row(place)[0])
                 groups = Groups(own, None, [True, False], (~marks[rows]).astype(np.int8))
                 yield from self._from_head(groups, head, int(branches.row(place)[-1]))
 

@@ -79,10 +79,9 @@ class SpreadRows(Rows):
 
     @cached_property
     def _parts(self) -> Blocks[_Part]:
-        handles, vocabulary = self.groups.handles, self.vocabulary
-        parts = handles.stored(vocabulary).map(lambda groups: _Part(groups, vocabulary))
-        stored: Blocks[_Part] = handles.exits.enter_context(parts.stored())
-        return stored
+        vocabulary = self.vocabulary
+        blocks: Blocks[Groups] = self.groups.blocks_for(vocabulary)
+        return blocks.map(lambda groups: _Part(groups, vocabulary)).stored(self.groups.store)
 
     def tally(self, target: int, sets: Ragged) -> Any:
         """Count each set in the class and in the other rows."""

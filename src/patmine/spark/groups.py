@@ -2,8 +2,7 @@
 
 from __future__ import annotations
 
-from collections.abc import Callable, Iterable, Iterator
-from contextlib import ExitStack
+from collections.abc import Iterable, Iterator
 from dataclasses import dataclass, replace
 from functools import partial
 from itertools import groupby
@@ -26,7 +25,7 @@ from patmine.data.table import Table
 from patmine.data.values import NUMBER, Values
 from patmine.data.vocabulary import Vocabulary
 from patmine.io.table import read_like, read_table
-from patmine.spark.blocks import Blocks
+from patmine.spark.blocks import Blocks, Store
 from patmine.spark.options import not_on_spark
 from patmine.spark.reading import baskets_in, check_lists, column, own_name, spread
 
@@ -58,18 +57,19 @@ class GroupsOutline(Groups):
 
     Attributes
     ----------
-    handles
-        On the driver, what reaches them.
+    blocks_for, store
+        On the driver: their blocks, read for some vocabulary, and where to keep more.
     """
 
-    handles: Any = None
+    blocks_for: Any = None
+    store: Any = None
 
     @classmethod
-    def of(cls, data: Any, classes: _Classes, handles: Handles) -> GroupsOutline:
+    def of(cls, data: Any, classes: _Classes, *handles: Any) -> GroupsOutline:
         """Outline data whose classes have been counted."""
         first = np.int16(np.argmax(classes.sizes))
         codes = np.broadcast_to(first, int(classes.sizes.sum()))
-        outline = cls(data, classes.column, classes.names, codes, handles=handles)
+        outline = cls(data, classes.column, classes.names, codes, None, (), *handles)
         vars(outline)["sizes"] = classes.sizes
         return outline
 
@@ -78,24 +78,7 @@ class GroupsOutline(Groups):
         data = self.data
         data = replace(data, describe=None) if isinstance(data, TableOutline) else data
         classes = _Classes(self.column, self.names, self.sizes, None, None)
-        return GroupsOutline.of, (data, classes, None)
-
-
-@dataclass(frozen=True, eq=False)
-class Handles:
-    """The blocks of some groups, to be read for any vocabulary.
-
-    Attributes
-    ----------
-    stored, afresh
-        As in a `Spread`.
-    exits
-        Lets go of all that is stored, when the query ends.
-    """
-
-    stored: Callable[[Vocabulary], Blocks[Groups]]
-    afresh: Callable[[Vocabulary], Blocks[Groups]]
-    exits: ExitStack
+        return GroupsOutline.of, (data, classes)
 
 
 @dataclass(frozen=True, eq=False)
@@ -143,7 +126,7 @@ def spread_groups(
     item: str | None,
     numeric: bool | None,
     reading: dict[str, Any],
-    exits: ExitStack,
+    store: Store,
 ) -> GroupsOutline:
     """Read a table or, with an `item`, baskets. `reading` holds keywords of `read_table`."""
     if item is not None:
@@ -155,29 +138,23 @@ def spread_groups(
         frame, name = frame.select(*(column(frame, own, "target") for own in flat)), target
         if name not in frame.columns or len(frame.columns) == 1:
             raise InputError("A table needs columns of plain values. Name any baskets in `item=`.")
-    stored = exits.enter_context(Blocks.of(frame).stored())
+    stored = Blocks.of(frame).stored(store)
     classes = _classes(stored, name, numeric)
     classes = replace(classes, column=None if is_period else target)
     classes = replace(classes, names=PERIODS) if is_period else classes
     check_limit(n_rows := int(classes.sizes.sum()), MOST_SPARK_ROWS, "rows")
     if item is not None:
-        read = partial(_labelled_baskets, classes)
-        baskets = exits.enter_context(spread(frame, read))
+        baskets = spread(frame, partial(_labelled_baskets, classes), store)
 
         def grouped(block: Baskets) -> list[Groups]:
             assert block.classes is not None
             return classes.grouped(block, block.classes.to_numpy())
 
-        both = (blocks.flat_map(grouped) for blocks in (baskets.blocks, baskets.afresh))
-        first, second = (partial(lambda blocks, _: blocks, blocks) for blocks in both)
-        return GroupsOutline.of(baskets.outline, classes, Handles(first, second, exits))
+        blocks = baskets.blocks.flat_map(grouped)
+        return GroupsOutline.of(baskets.outline, classes, lambda _: blocks, store)
 
-    def read_for(blocks: Blocks[pl.DataFrame], vocabulary: Vocabulary) -> Blocks[Groups]:
-        return blocks.flat_map(
-            lambda block: classes.grouped(
-                read_like(block, vocabulary), classes.codes_of(block[name])
-            )
-        )
+    def read(vocabulary: Vocabulary, block: pl.DataFrame) -> list[Groups]:
+        return classes.grouped(read_like(block, vocabulary), classes.codes_of(block[name]))
 
     names = [own for own in frame.columns if own != name]
     table = TableOutline(
@@ -186,8 +163,7 @@ def spread_groups(
         n_rows=n_rows,
         describe=partial(_described, stored, names, name, classes, reading),
     )
-    handles = Handles(partial(read_for, stored), partial(read_for, Blocks.of(frame)), exits)
-    return GroupsOutline.of(table, classes, handles)
+    return GroupsOutline.of(table, classes, lambda own: stored.flat_map(partial(read, own)), store)
 
 
 def _classes(blocks: Blocks[pl.DataFrame], target: str, numeric: bool | None) -> _Classes:

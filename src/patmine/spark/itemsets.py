@@ -3,7 +3,7 @@
 from __future__ import annotations
 
 from collections.abc import Iterator
-from contextlib import AbstractContextManager, suppress
+from contextlib import suppress
 from copy import copy
 from dataclasses import dataclass, replace
 from functools import cached_property
@@ -32,8 +32,9 @@ from patmine.itemsets.subsets import as_baskets
 from patmine.patterns.stream import finished
 from patmine.query.question import Question
 from patmine.spark import units
-from patmine.spark.blocks import Blocks
+from patmine.spark.blocks import Blocks, Store
 from patmine.spark.options import Resources, check_among, check_facts, not_on_spark, settled
+from patmine.spark.projection import projected
 from patmine.spark.reading import Spread, as_lists, baskets_in, check_lists, spread
 from patmine.spark.results import frame_of, frame_of_few, gathered
 from patmine.spark.units import Found, Path, Probe, Tree
@@ -65,21 +66,20 @@ def mine_itemsets(
     """
     keywords = settled(local.mine_itemsets, keywords, _REFUSED)
     check_among("kind", keywords["kind"], ("frequent", "closed", "maximal"))
-    with spread_baskets(data, item, basket) as baskets:
+    with Store() as store:
+        baskets = spread_baskets(data, item, basket, store)
         resources = Resources.of(baskets.blocks.slots, units, keywords)
         job = Job.of(local.plan_itemsets(baskets.outline, **keywords), resources)
         if job.can_stream:
-            return frame_of(job.listed(baskets, baskets.afresh), job.nothing)
+            return store.kept_for(frame_of(job.listed(baskets), job.nothing))
         return frame_of_few(data.sparkSession, _Ranking(job, baskets).answer())
 
 
-def spread_baskets(
-    data: DataFrame, item: str, basket: Any
-) -> AbstractContextManager[Spread[Baskets]]:
+def spread_baskets(data: DataFrame, item: str, basket: Any, store: Store) -> Spread[Baskets]:
     """Read the baskets of a frame."""
     frame = as_lists(data, item, ("basket", basket), None)
     check_lists(frame, item, (1,))
-    return spread(frame, baskets_in)
+    return spread(frame, baskets_in, store)
 
 
 class Job(GuidedJob):
@@ -106,9 +106,9 @@ class Job(GuidedJob):
         """An answer with no sets."""
         return self._empty()
 
-    def listed(self, data: Spread[Baskets], blocks: Blocks[Baskets]) -> Blocks[Itemsets]:
+    def listed(self, data: Spread[Baskets]) -> Blocks[Itemsets]:
         """Return the batches of the answer, or with a selection, the best of each unit."""
-        return units.searched(self.tree(), data, blocks)
+        return units.searched(self.tree(), data)
 
     def tree(self) -> SetTree:
         """Return the search tree."""
@@ -167,7 +167,7 @@ class _Ranking(Job):
         stage, selection = copy(self._job), self._guidance.selection
         assert selection is not None
         stage._query, stage._rivals = query, selection.rivals
-        for batch in gathered(stage.listed(self._data, self._data.blocks), self.nothing):
+        for batch in gathered(stage.listed(self._data), self.nothing):
             if len(new := np.flatnonzero(batch.counts["count"] < below)):
                 selection.offer(batch.take(new))
         selection.result()  # which sets the bar, if there are enough
@@ -226,8 +226,10 @@ class SetTree(Tree[Baskets]):
 
     def _listed_quickly(self, baskets: Baskets, min_count: int) -> Found:
         most, size = int(baskets.item_counts.max(initial=0)), max(self.max_size, 1)
+        # Maximal sets would not show which of their subsets have many rows.
+        kind = "frequent" if self.kind == "frequent" else "closed"
         while True:
-            query = ItemsetQuery.parse(baskets, kind=self.kind, min_count=min_count, max_size=size)
+            query = ItemsetQuery.parse(baskets, kind=kind, min_count=min_count, max_size=size)
             run = Run(self.resources.threads, _PROBE_SECONDS, _PROBE_BYTES, progress=False)
             with suppress(TooManyPatterns):
                 found = ItemsetJob(baskets, query, run, Search).collect()
@@ -263,9 +265,9 @@ class SetTree(Tree[Baskets]):
 
     def piece(self, data: Baskets, rows: Array, branches: Ragged | None) -> Any:
         """Keep the frequent items. The rarer ones only tell whether a set is closed or maximal."""
-        is_whole = branches is None or self.kind != "frequent"
-        last = len(self._items) - 1 if is_whole or branches is None else branches.values.max()
-        return data.rows.take(rows).projected(self._tokens <= last)
+        is_cut = branches is not None and self.kind == "frequent"
+        last = branches.values.max() if branches and is_cut else len(self._items) - 1
+        return projected(data, rows, self._tokens <= last).rows
 
     def joined(self, pieces: list[Any]) -> Baskets:
         """Make baskets of pieces."""
@@ -276,8 +278,8 @@ class SetTree(Tree[Baskets]):
 
         def parts() -> Iterator[tuple[Baskets, ItemsetQuery]]:
             for path in map(branches.row, range(len(branches))):
-                rows = data.rows.take(data.occurrences.row(self._items[path[0]]))
-                yield as_baskets(rows, data.vocabulary), self.query_of(path)
+                rows, query = data.occurrences.row(self._items[path[0]]), self.query_of(path)
+                yield projected(data, rows, query.allowed | (self.kind != "frequent")), query
 
         batches: Iterator[Any] = self.job.within(parts())
         return batches

@@ -2,8 +2,7 @@
 
 from __future__ import annotations
 
-from collections.abc import Callable, Iterator
-from contextlib import contextmanager
+from collections.abc import Callable
 from dataclasses import dataclass, replace
 from functools import partial
 from typing import Any, Generic, NamedTuple, TypeVar
@@ -26,7 +25,7 @@ from patmine.io.encode import RawBaskets, encode, plain_spelling, trimmed, vocab
 from patmine.io.events import RawEvents, in_order
 from patmine.io.reading import Reading
 from patmine.io.times import ticks_of
-from patmine.spark.blocks import Blocks
+from patmine.spark.blocks import Blocks, Store
 
 Data = TypeVar("Data", Baskets, Sequences)
 _TIMES = (types.IntegralType, types.DateType, types.TimestampType, types.TimestampNTZType)
@@ -71,19 +70,10 @@ class SequenceOutline(Sequences):
 
 @dataclass(frozen=True, eq=False)
 class Spread(Generic[Data]):
-    """Data on a cluster, in the codes of one vocabulary.
-
-    Attributes
-    ----------
-    blocks
-        As they are stored while a query is planned.
-    afresh
-        The same from the source, for a result that outlives the plan.
-    """
+    """Data on a cluster, in the codes of one vocabulary."""
 
     outline: Data
     blocks: Blocks[Data]
-    afresh: Blocks[Data]
 
     @property
     def size(self) -> BasketOutline:
@@ -193,23 +183,21 @@ class _Census(NamedTuple):
     clock: Clock | None
 
 
-@contextmanager
-def spread(frame: DataFrame, read: Callable[..., Data]) -> Iterator[Spread[Data]]:
-    """Read the blocks of a frame, count their items, and keep them for a while."""
-    afresh = Blocks.of(frame).map(partial(_block, read))
-    with afresh.stored() as blocks:
-        if not (parts := blocks.map(_census).merged(_joined)):
-            raise InputError("The frame has no rows.")
-        census = _joined(parts)
-        check_limit(int(census.sizes[0]), MOST_SPARK_ROWS, "rows")
-        # Of the spellings that differ only in their quotes or spaces, the commonest stands.
-        spellings = census.spellings.sort(-pl.col("uses"), "name").unique("item", keep="first")
-        items = census.items.join(spellings, on="item")
-        vocabulary = vocabulary_of(items["name"])
-        codes = vocabulary.codes_of(items["name"])
-        recode = partial(_recoded, vocabulary, items["item"], codes)
-        outline = _outline(census._replace(items=items), vocabulary, codes)
-        yield Spread(outline, blocks.map(recode), afresh.map(recode))
+def spread(frame: DataFrame, read: Callable[..., Data], store: Store) -> Spread[Data]:
+    """Read the blocks of a frame, and count their items."""
+    blocks = Blocks.of(frame).map(partial(_block, read)).stored(store)
+    if not (parts := blocks.map(_census).merged(_joined)):
+        raise InputError("The frame has no rows.")
+    census = _joined(parts)
+    check_limit(int(census.sizes[0]), MOST_SPARK_ROWS, "rows")
+    # Of the spellings that differ only in their quotes or spaces, the commonest stands.
+    spellings = census.spellings.sort(-pl.col("uses"), "name").unique("item", keep="first")
+    items = census.items.join(spellings, on="item")
+    vocabulary = vocabulary_of(items["name"])
+    codes = vocabulary.codes_of(items["name"])
+    recode = partial(_recoded, vocabulary, items["item"], codes)
+    outline = _outline(census._replace(items=items), vocabulary, codes)
+    return Spread(outline, blocks.map(recode))
 
 
 def _block(read: Callable[..., Any], frame: pl.DataFrame) -> _Block:

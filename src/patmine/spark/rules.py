@@ -27,7 +27,7 @@ from patmine.rules.job import RuleJob
 from patmine.rules.mirrors import TopWithoutMirrors
 from patmine.rules.result import SIDES, Rules
 from patmine.rules.sets import fingerprints
-from patmine.spark.blocks import Blocks
+from patmine.spark.blocks import Blocks, Store
 from patmine.spark.itemsets import Job, spread_baskets
 from patmine.spark.options import Resources, check_among, check_facts, not_on_spark, settled
 from patmine.spark.reading import BasketOutline, Spread
@@ -56,7 +56,8 @@ def mine_rules(
     """
     keywords = settled(local.mine_rules, keywords, _REFUSED)
     check_among("kind", keywords["kind"], ("frequent", "productive"))
-    with spread_baskets(data, item, basket) as baskets:
+    with Store() as store:
+        baskets = spread_baskets(data, item, basket, store)
         planned = local.plan_rules(baskets.outline, **keywords)
         correction = planned.none.correction and planned.none.correction()
         planned.none = replace(planned.none, correction=lambda: correction)  # type: ignore[arg-type, return-value]
@@ -68,7 +69,7 @@ def mine_rules(
             found = finished(job.best(baskets, has_threshold), job.run, job.why_empty)
             return frame_of_few(data.sparkSession, found)
         least = job.query.least_count
-        return frame_of(job.listed(baskets, baskets.afresh, least), job.nothing)
+        return store.kept_for(frame_of(job.listed(baskets, least), job.nothing))
 
 
 @dataclass(frozen=True, eq=False, repr=False)
@@ -111,12 +112,12 @@ class _Job(RuleJob):
             remedy = "Give `min_support=`, or keep the `top=` by leverage, support or count."
             raise not_on_spark("This query with no threshold", remedy)
 
-    def listed(self, data: Spread[Baskets], blocks: Blocks[Baskets], least: int) -> Blocks[Rules]:
+    def listed(self, data: Spread[Baskets], least: int) -> Blocks[Rules]:
         """Return the rules of some least count that pass the tests which need only their counts."""
         query, places = self.query, self.resources.units
         # The sides of a rule need not hold what the whole must.
         asked = replace(query.itemsets, min_count=least, min_size=1, required=np.empty(0, np.int64))
-        sets = Job.of(replace(self.itemsets, query=asked), self.resources).listed(data, blocks)
+        sets = Job.of(replace(self.itemsets, query=asked), self.resources).listed(data)
         dealt = sets.through(self._splits).flat_map(partial(self._dealt, SIDES[0])).dealt(places)
         if query.max_consequent == 1:
             rules = dealt.through(partial(self._counted, SIDES[0], False))
@@ -174,7 +175,7 @@ class _Job(RuleJob):
                 selection.offer(batch)
             return [selection.result()]
 
-        return best(gathered(self.listed(data, data.blocks, least).through(best), self.nothing))[0]
+        return best(gathered(self.listed(data, least).through(best), self.nothing))[0]
 
     def _splits(self, batches: Iterable[Itemsets]) -> Iterator[Found | Rules]:
         """Yield the sets, and each way to divide them. Items move in rising order."""

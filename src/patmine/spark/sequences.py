@@ -28,7 +28,7 @@ from patmine.sequences.saturation import is_saturated
 from patmine.sequences.scan import tallies_of, values_by_pattern
 from patmine.sequences.scope import Scope
 from patmine.spark import units
-from patmine.spark.blocks import Blocks
+from patmine.spark.blocks import Blocks, Store
 from patmine.spark.options import Resources, check_among, check_facts, settled
 from patmine.spark.reading import Spread, as_lists, check_lists, sequences_in, spread
 from patmine.spark.results import bare, frame_of, frame_of_few, gathered
@@ -66,16 +66,16 @@ def mine_sequences(
         raise OptionError("The lines of a Spark frame have no order. Name their times in `time=`.")
     frame = as_lists(data, item, ("sequence", sequence), time)
     check_lists(frame, item, (1, 2))
-    with spread(frame, sequences_in) as sequences:
+    with Store() as store:
+        sequences = spread(frame, sequences_in, store)
         resources = Resources.of(sequences.blocks.slots, units, keywords)
         hunt, measures = _planned(sequences, keywords, resources)
         if hunt.question.selects:
             found = _Ranking(**_fields(hunt), data=sequences).collect()
             found = found if found.is_ordered else found.sort()
             return frame_of_few(data.sparkSession, found.with_measures(*measures))
-        batches = hunt.listed(sequences, sequences.afresh)
-        like = hunt.nothing.with_measures(*measures)
-        return frame_of(batches.map(lambda batch: batch.with_measures(*measures)), like)
+        batches = hunt.listed(sequences).map(lambda batch: batch.with_measures(*measures))
+        return store.kept_for(frame_of(batches, hunt.nothing.with_measures(*measures)))
 
 
 def _planned(
@@ -118,10 +118,10 @@ class _Hunt(Hunt[SequentialPatterns]):
     def on(self, data: Sequences) -> _Hunt:
         return replace(self, ground=replace(self.ground, data=data), run=self.resources.run())
 
-    def listed(self, data: Spread[Sequences], blocks: Blocks[Sequences]) -> Blocks[Any]:
+    def listed(self, data: Spread[Sequences]) -> Blocks[Any]:
         """Return the batches of the answer, or with a selection, the best of each unit."""
         if self.is_local:
-            return units.searched(self.tree(), data, blocks)
+            return units.searched(self.tree(), data)
         plain = replace(self.asking(), scope=self._rival_scope)
         places = 1 if self.kind == "maximal" else self.resources.units
 
@@ -135,9 +135,7 @@ class _Hunt(Hunt[SequentialPatterns]):
             pool = [plain.nothing, *(replace(plain.nothing, **part) for part in parts)]
             return [self.choose(plain._of_kind(plain.nothing.concatenate(pool)))]
 
-        return (
-            units.searched(plain.tree(), data, blocks).flat_map(deal).dealt(places).through(compare)
-        )
+        return units.searched(plain.tree(), data).flat_map(deal).dealt(places).through(compare)
 
     def answers(self) -> Iterator[SequentialPatterns]:
         """Search the rows at hand."""
@@ -165,7 +163,7 @@ class _Ranking(_Hunt):
 
     def _remote(self, **changes: Any) -> Iterator[SequentialPatterns]:
         hunt = _Hunt(**{n: v for n, v in _fields(self).items() if n != "data"} | changes)
-        return gathered(hunt.listed(self.data, self.data.blocks), hunt.nothing)
+        return gathered(hunt.listed(self.data), hunt.nothing)
 
     def _compared(self) -> SequentialPatterns:
         return self.nothing.concatenate([self.nothing, *self._remote()])

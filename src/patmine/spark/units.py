@@ -116,15 +116,16 @@ class _Unit(NamedTuple):
     piece: Any
 
 
-def searched(tree: Tree[Data], data: Spread[Data], blocks: Blocks[Data]) -> Blocks[Any]:
-    """Plan a search. Return its batches, which are mined from `blocks` when they are asked for."""
+def searched(tree: Tree[Data], data: Spread[Data]) -> Blocks[Any]:
+    """Plan a search. Return its batches, which are mined when they are asked for."""
     crown, units = plan(tree, data)
     of_crown = tree.of_crown(crown)
 
     def deal(block: Data) -> Iterator[tuple[int, int, _Unit]]:
         for number, branches in enumerate(units):
-            rows = np.flatnonzero(np.bincount(tree.rows_for(branches, block)))
-            if len(rows):
+            is_needed = np.zeros(len(block), bool)
+            is_needed[tree.rows_for(branches, block)] = True
+            if len(rows := np.flatnonzero(is_needed)):
                 yield number, 0, _Unit(number, tree.piece(block, rows, branches))
 
     def search(values: Iterable[_Unit | None]) -> Iterator[Any]:
@@ -139,7 +140,7 @@ def searched(tree: Tree[Data], data: Spread[Data], blocks: Blocks[Data]) -> Bloc
             rows, pieces = tree.joined(pieces), []
             yield from tree.search(rows, units[number])
 
-    return blocks.flat_map(deal).dealt(max(len(units), 1), None).through(search)
+    return data.blocks.flat_map(deal).dealt(max(len(units), 1), None).through(search)
 
 
 def sampled(tree: Tree[Data], data: Spread[Data]) -> Blocks[Data]:
