@@ -13,6 +13,7 @@ from benchmarks.races import ratio_table
 from benchmarks.rules import mlxtend_table, recommending_table, rule_fluke_table, rule_table
 from benchmarks.sequences import anytime_table, log_table, sequence_fluke_table, sequence_spmf_table
 from benchmarks.spark import large_table, spark_table, unit_table
+from benchmarks.spatial import colocation_race_table, movement_table, place_table, recovery_table
 from benchmarks.summaries import (
     code_table_table,
     imputation_table,
@@ -64,6 +65,10 @@ TABLES = {
     "spark": lambda options: spark_table(options.only, options.repeats),
     "spark-units": lambda options: unit_table(options.only),
     "spark-large": lambda options: large_table(),
+    "colocations": lambda options: colocation_race_table(options.repeats),
+    "places": lambda options: place_table(options.repeats),
+    "movement": lambda options: movement_table(options.repeats),
+    "periods": lambda options: recovery_table(),
     "memory": lambda options: memory_table(),
     "growth": lambda options: growth_table(options.repeats),
     "processes": lambda options: process_table(options.repeats),

@@ -1,7 +1,6 @@
 """What graphs cost beside the race: other kinds, more copies, and planted regions."""
 
-import time
-from collections.abc import Callable, Iterator
+from collections.abc import Iterator
 from functools import partial
 from itertools import combinations
 
@@ -9,6 +8,7 @@ import numpy as np
 import polars as pl
 
 import patmine as pm
+from benchmarks.races import as_keywords, timed
 from benchmarks.workloads import GRAPHS
 
 _VERTICES, _EDGES, _PLANTED = 200_000, 1_000_000, 100
@@ -28,8 +28,8 @@ def subgraph_table(repeats: int) -> Iterator[list[str]]:
         ("MUTAG", mutag, {"kind": "minimal", "min_count": 10}),
     ]
     for name, data, query in jobs:
-        seconds, found = _best(partial(_frame, data, query), repeats)
-        yield [name, _shown(query), f"{len(found):,}", f"{seconds:.2g}"]
+        seconds, found = timed(partial(_frame, data, query), repeats)
+        yield [name, as_keywords(query), f"{len(found):,}", f"{seconds:.2g}"]
 
 
 def region_table() -> Iterator[list[str]]:
@@ -53,30 +53,18 @@ def region_table() -> Iterator[list[str]]:
         (partial(pm.find_regions, after, marked=marked), {"kind": "discrepancy"}),
     ]
     for find, query in jobs:
-        seconds, found = _best(partial(find, **query), 0)
+        seconds, found = timed(partial(find, **query), 0)
         region = found[0]["pattern"]
         yield [
-            _shown(query),
+            as_keywords(query),
             f"{len(region):,}",
             f"{np.isin(region, planted).sum()}",
             f"{seconds:.2g}",
         ]
 
 
-def _shown(query: dict) -> str:
-    return ", ".join(f"`{key}={value!r}`" for key, value in query.items()) or "the default"
-
-
 def _frame(data: pm.Graphs, query: dict) -> pl.DataFrame:
     return pm.mine_subgraphs(data, **query).to_polars()
-
-
-def _best(work: Callable, repeats: int) -> tuple[float, object]:
-    times = []
-    for _ in range(repeats + 1):
-        start, found = time.perf_counter(), work()
-        times.append(time.perf_counter() - start)
-    return min(times), found
 
 
 def _copies(data: pm.Graphs, copies: int) -> pm.Graphs:

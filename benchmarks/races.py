@@ -1,7 +1,8 @@
 """The side-by-side races, as a table of ratios."""
 
 import sys
-from collections.abc import Iterator
+import time
+from collections.abc import Callable, Iterator
 from contextlib import ExitStack
 from statistics import geometric_mean
 
@@ -37,6 +38,18 @@ def race(task: Task, workload: str, repeats: int) -> tuple[int, dict[str, list[d
 
 def best(reports: list[dict]) -> float:
     return min(report["seconds"] for report in reports)
+
+
+def as_keywords(query: dict) -> str:
+    return ", ".join(f"`{key}={value!r}`" for key, value in query.items()) or "the default"
+
+
+def timed(work: Callable, repeats: int) -> tuple[float, object]:
+    times = []
+    for _ in range(repeats + 1):
+        start, found = time.perf_counter(), work()
+        times.append(time.perf_counter() - start)
+    return min(times), found
 
 
 def ratio_table(group: str, only: list[str], repeats: int) -> Iterator[list[str]]:

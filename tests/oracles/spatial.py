@@ -177,7 +177,8 @@ def periods(is_in, bar):
     found = set()
     for k in range(2, n // 2 + 1):
         lags = [lag for lag in range(2, n // 2 + 1) if n / (k + 1) <= lag <= n / (k - 1)]
-        if lags and power(x, k) > bar + 1e-7:
+        around = median(power(x, j) for j in range(k // 2, min(2 * k, n // 2) + 1))
+        if lags and power(x, k) > max(bar + 1e-7, around * math.log2(100 * (n // 2 + 1))):
             lag = max(lags, key=alike.__getitem__)
             found |= {lag} if 0 < alike[lag] >= max(alike[lag // 2 : lag + 2]) else set()
     return found

@@ -168,7 +168,9 @@ def test_routes(seed, least, max_delay, by):
     frame = pl.DataFrame(rows[::-1], ["object", "time", "x", "y", "category"], orient="row")
     boxes = {f"({x + 5} 5)": shapely.box(x, 0, x + 10, 10) for x in (0, 10, 20)}
     areas = {"cell": {"cell": 10}, "regions": {"regions": boxes}}.get(by, {})
-    found = pm.mine_routes(frame, min_count=least, max_delay=max_delay, **areas)
+    found = pm.mine_routes(
+        frame, min_count=least, max_delay=max_delay, coordinates="planar", **areas
+    )
     columns = found.to_polars().select("pattern", "count", "^.*_times$")
     assert {tuple(row[0]): row[1:] for row in columns.rows()} == oracle.routes(
         tracks, least, max_delay

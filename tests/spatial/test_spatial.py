@@ -4,6 +4,7 @@ import numpy as np
 import polars as pl
 import pytest
 import shapely
+from scipy.signal import lfilter
 
 import patmine as pm
 from patmine.cli import run
@@ -79,6 +80,25 @@ def test_a_command_gives_what_its_function_does(name, tmp_path, capsys):
     assert capsys.readouterr().out == mined(name).to_text().write_csv()
 
 
+@pytest.mark.parametrize("name", MINERS)
+def test_every_view_draws_and_a_report_has_no_map_of_rows(name, tmp_path):
+    found = mined(name)
+    for view in set(found.views) - {"route-map" * (name == "routes")}:
+        assert any(len(trace.x) for trace in found.plot(view).data), view
+    found.report(tmp_path / "report.html")
+    figures = (tmp_path / "report.html").read_text().partition('id="figures"')[2][:200_000]
+    titles = [found.plot(view).layout.title.text for view in {"map"} & set(found.views)]
+    assert not any(title in figures for title in titles)
+
+
+def test_routes_by_cell_are_mapped_without_their_data(tmp_path):
+    pm.mine_routes(HERDS, cell=200, top=1).save(tmp_path / "found.parquet")
+    loaded = pm.load(tmp_path / "found.parquet")
+    stops = loaded.plot().data[-1]
+    centres = named_points(pl.Series(loaded[0]["pattern"]))
+    assert np.column_stack([stops.x, stops.y]) == pytest.approx(centres, abs=5)
+
+
 def test_planted_colocations_come_first():
     found = mined("colocations", min_prevalence=0.3)
     pairs = {"cafe office", "cafe station", "office station", "park school"}
@@ -108,6 +128,8 @@ def test_distances_take_units_only_on_the_earth():
     ]
     with pytest.raises(pm.OptionError, match="no unit"):
         mined("colocations", distance="100m")
+    with pytest.raises(pm.OptionError, match="If they are longitude and latitude"):
+        pm.mine_colocations({"x": two["lon"], "y": two["lat"], "type": two["type"]}, distance=100)
     with pytest.raises(pm.OptionError, match="Give `distance=`"):
         pm.mine_colocations(two)
 
@@ -213,6 +235,15 @@ def test_observing_only_by_day_makes_no_period(method):
     shuffled = COMMUTER.with_columns(pl.col("x", "y").shuffle(seed=0))
     by_day = shuffled.filter(pl.col("time").dt.hour().is_between(8, 18))
     assert len(pm.mine_routines(by_day, method=method)) == 0
+
+
+@pytest.mark.parametrize("seen", [1, 0.8])
+def test_wandering_has_no_period(seen):
+    random = np.random.default_rng(0)
+    x, y = lfilter([1], [1, -0.97], random.normal(size=(2, 5 * 1500)))
+    owners, ticks = np.divmod(np.arange(len(x)), 1500)
+    walks = pl.DataFrame({"object": owners, "t": ticks, "x": x, "y": y})
+    assert len(pm.mine_routines(walks.filter(random.random(len(x)) < seen))) == 0
 
 
 def test_spatial_rules_join_attributes_and_distances_in_metres(tmp_path):

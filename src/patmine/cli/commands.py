@@ -74,8 +74,8 @@ def sample(name: str = "groceries", /, *, seed: int = 0) -> None:
     Parameters
     ----------
     name
-        "groceries", the table "customers", the log "clicks", or an Agrawal-Srikant name such as
-        T10I4D100K.
+        "groceries", the table "customers", the log "clicks", the places "town", the tracks "herds",
+        "check-ins" and "commuter", or an Agrawal-Srikant name such as T10I4D100K.
     seed
         Chooses the data.
     """
@@ -84,8 +84,9 @@ def sample(name: str = "groceries", /, *, seed: int = 0) -> None:
     if name == "customers":
         sys.stdout.write(datasets.customers(seed=seed).frame.write_csv())
         return
-    if name == "clicks":
-        sys.stdout.write(datasets.clicks(seed=seed).write_csv(datetime_format="%F %T"))
+    if name in ("clicks", "town", "herds", "check-ins", "commuter"):
+        rows = getattr(datasets, name.replace("-", "_"))(seed=seed)
+        sys.stdout.write(rows.write_csv(datetime_format="%F %T"))
         return
     is_named = name == "groceries"
     baskets = (

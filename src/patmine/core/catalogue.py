@@ -107,6 +107,12 @@ VIEWS = {
     "paths": View("patmine.viz.branches:paths"),
     "flow": View("patmine.viz.branches:flow"),
     "drawings": View("patmine.viz.drawings:drawings"),
+    "map": View("patmine.viz.maps:row_map", shows_rows=True),
+    "route-map": View("patmine.viz.maps:route_map"),
+    "participation": View("patmine.viz.spatial:participation"),
+    "spans": View("patmine.viz.spatial:spans"),
+    "steps": View("patmine.viz.spatial:steps"),
+    "schedule": View("patmine.viz.spatial:schedule"),
 }
 _FACES = {
     "chart": "patmine.viz.views:chart_of",

@@ -22,9 +22,15 @@ class Surface(NamedTuple):
     """The meaning of two coordinates. Geographic ones are degrees, and their distances metres.
 
     Searches work on points in space, where a straight line is longer if a great circle is.
+
+    Attributes
+    ----------
+    doubtful_from
+        If planar coordinates may be degrees, the distance that spans them all.
     """
 
     is_geographic: bool = False
+    doubtful_from: float = math.inf
 
     @property
     def axes(self) -> tuple[str, str]:
@@ -87,5 +93,11 @@ class Surface(NamedTuple):
             raise OptionError(
                 f"`{option}=` is {quoted(given)}, but the coordinates have no unit. Give a plain "
                 'number or, if they are longitude and latitude, `coordinates="degrees"`.'
+            )
+        if float(match[1]) > self.doubtful_from:
+            raise OptionError(
+                f"`{option}=` is {match[1]}, but all positions are within {self.doubtful_from:.3g} "
+                'of each other. If they are longitude and latitude, use `coordinates="degrees"`, '
+                'and else `coordinates="planar"`.'
             )
         return float(match[1]) * _METRES[match[2] or "m"]

@@ -1,5 +1,6 @@
 """Finding where the rows of a table are, and setting aside those that are nowhere."""
 
+import math
 import re
 from dataclasses import dataclass, field
 from typing import Any
@@ -77,7 +78,11 @@ class Located:
         rows.surface = Surface(
             bool(is_geographic) if coordinates == "auto" else coordinates == "degrees"
         )
-        rows._check_coordinates()
+        bounds = rows._checked_bounds()
+        may_be_degrees = (np.abs(bounds) <= (180, 90) * 2).all() and (bounds % 1).any()
+        if coordinates == "auto" and not rows.surface.is_geographic and may_be_degrees:
+            span = math.dist(bounds[:, :2].min(axis=0), bounds[:, 2:].max(axis=0))
+            rows.surface = Surface(doubtful_from=span or math.inf)
         return rows
 
     def places(self, role: str) -> list[int]:
@@ -155,7 +160,8 @@ class Located:
                 return plain.to_numpy()
         return numbers_of(column, self.row_numbers, self.reading)
 
-    def _check_coordinates(self) -> None:
+    def _checked_bounds(self) -> Array:
+        """Return the rectangle about each row that is somewhere."""
         if not len(self.xy):
             raise InputError("The table has no rows.")
         check_limit(len(self.xy), MOST_POSITIONS, "positions")
@@ -177,3 +183,4 @@ class Located:
             )
         unit = "metres" if self.surface.is_geographic else "the units of the coordinates"
         self.reading.notes.append(f"Distances are in {unit}.")
+        return np.compress(self.is_kept, bounds, axis=0)

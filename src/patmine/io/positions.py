@@ -97,6 +97,8 @@ def read_places(
         check_not_late(read_places, given, {"data"}, "places")
         return data
     if isinstance(data, Mapping) and data and all(map(_is_source, data.values())):
+        if feature is not None:
+            raise OptionError("Each source is one feature, by its name, so leave out `feature=`.")
         found = _stacked({name: _places(layer, given, name) for name, layer in data.items()})
     else:
         found = _places(data, given)
@@ -285,7 +287,7 @@ def _attributes(rows: Located) -> pl.DataFrame:
 
 def _stacked(layers: dict[Any, Places]) -> Places:
     parts = list(layers.values())
-    if len({part.surface for part in parts}) > 1:
+    if len({part.surface.is_geographic for part in parts}) > 1:
         raise OptionError("Some layers are in degrees, and others are not. Convert them to one.")
     sizes, vocabulary = [*map(len, parts)], Vocabulary.of(pl.Series([*map(str, layers)]))
     shapes = None
@@ -299,7 +301,7 @@ def _stacked(layers: dict[Any, Places]) -> Places:
 
     return Places(
         np.concatenate([part.xy for part in parts]),
-        parts[0].surface,
+        max(part.surface for part in parts),
         np.repeat(vocabulary.codes_of(pl.Series([*map(str, layers)])), sizes),
         vocabulary,
         pl.concat([part.ids.to_frame("id") for part in parts], how="vertical_relaxed")["id"],

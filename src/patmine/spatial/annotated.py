@@ -9,6 +9,7 @@ from patmine.core.arrays import Array
 from patmine.core.errors import OptionError
 from patmine.core.ragged import Ragged
 from patmine.core.text import cell_texts
+from patmine.data.clock import in_words
 from patmine.data.vocabulary import Vocabulary
 from patmine.measures.expression import Fact
 from patmine.patterns.base import Patterns
@@ -52,10 +53,26 @@ class Annotated(Patterns):
 
     def to_text(self) -> pl.DataFrame:
         """Return a row for each pattern, with its items and each of its lists as one text."""
-        return pl.DataFrame(self._texts() | self.labels(cell_texts) | self.numbers())
+        lists = {name: self._spelt(name, _to_six_places) for name in self.list_names}
+        columns = {"pattern": self._pattern_texts()} | lists | self.labels(cell_texts)
+        return pl.DataFrame(columns | self.numbers())
 
-    def _texts(self) -> dict[str, pl.Series]:
-        return {"pattern": self.vocabulary.spell(self.parts["pattern"])}
+    def spell_time(self, length: float) -> str:
+        """Write a length of time, with its unit if the data had one."""
+        return in_words(length) if self.origin.reading["has_real_times"] else f"{length:g}"
+
+    def _pattern_texts(self) -> pl.Series:
+        return self.vocabulary.spell(self.parts["pattern"])
+
+    def _shown_lists(self) -> dict[str, Callable[[float], str]]:
+        """Return the lists that a table for people has, and how to write their numbers."""
+        return {}
+
+    def _tables(self, count: int) -> list[tuple[str, pl.DataFrame, int]]:
+        best, spellings = self.head(count), self._shown_lists()
+        frame = best.to_text().drop({*self.list_names} - spellings.keys())
+        lists = {name: best._spelt(name, spell) for name, spell in spellings.items()}
+        return [("", frame.with_columns(**lists), len(self))]
 
     def _compute(self, fact: Fact) -> Array:
         raise OptionError(f"These {self.name} were saved without {fact.label}.")
@@ -65,3 +82,7 @@ class Annotated(Patterns):
         part = self.parts[name]
         rows = (", ".join(map(spell, part.row(i).tolist())) for i in range(len(self)))
         return pl.Series([f"[{row}]" for row in rows], dtype=pl.String)
+
+
+def _to_six_places(number: float) -> str:
+    return f"{round(number, 6):.15g}" if abs(number) >= 0.1 else f"{number:.6g}"

@@ -1,5 +1,8 @@
 """The spots where an object is most often, and the ways in which it spends a period among them."""
 
+from functools import partial
+from itertools import combinations
+
 import numpy as np
 
 from patmine.core.arrays import Array
@@ -69,8 +72,14 @@ def behaviours(segments: Array, n_states: int, run: Run) -> Array:
     tree = linkage(squareform(divergences.round(9), checks=False), "average")
     sizes = range(1, min(len(distinct), _MOST_BEHAVIOURS) + 1)
     cuts = (fcluster(tree, size, "maxclust")[inverse] - 1 for size in sizes)
-    best: Array = max(cuts, key=lambda labels: _evidence(segments, labels, n_states))
-    return best
+    evidence = partial(_evidence, segments, n_states)
+    best: Array = max(cuts, key=evidence)
+    # A cut also parts the strays that the tree joined last, so let clusters merge again.
+    while True:
+        merged = (np.where(best == b, a, best) for a, b in combinations(np.unique(best), 2))
+        if (better := max([best, *merged], key=evidence)) is best:
+            return best
+        best = better
 
 
 def tallies(segments: Array, labels: Array, n_states: int) -> Array:
@@ -81,7 +90,7 @@ def tallies(segments: Array, labels: Array, n_states: int) -> Array:
     return np.bincount(cells, minlength=np.prod(shape)).reshape(shape)
 
 
-def _evidence(segments: Array, labels: Array, n_states: int) -> float:
+def _evidence(segments: Array, n_states: int, labels: Array) -> float:
     """Return the log probability of the clusters and the segments, under Jeffreys' priors."""
     from scipy.special import gammaln, xlogy
 

@@ -1,13 +1,12 @@
 """`mine_colocations`, its rules, and their results."""
 
-from collections.abc import Iterable, Sequence
+from collections.abc import Callable, Iterable, Sequence
 from dataclasses import replace
 from functools import cache
 from itertools import combinations
 from typing import Any, ClassVar, Literal, Self
 
 import numpy as np
-import polars as pl
 
 from patmine.core.arrays import Array, int32s
 from patmine.core.errors import OptionError
@@ -75,6 +74,7 @@ class Colocations(_OfFeatures, Annotated):
     list_names = ("participation",)
     fact_names = frozenset({"count", "rows", "size", *_SCORES.values()})
     ranking = ("prevalence",)
+    view_names = ("map", "participation", "bars")
 
     def evaluate(self, data: Any) -> Self:
         """Measure the same sets in other places. The present measures stay, as ``mined_*``."""
@@ -89,8 +89,8 @@ class Colocations(_OfFeatures, Annotated):
         extreme = np.minimum if fact.name == "prevalence" else np.maximum
         return np.asarray(extreme.reduceat(ratios.values, ratios.offsets[:-1]))
 
-    def _texts(self) -> dict[str, pl.Series]:
-        return super()._texts() | {"participation": self._spelt("participation", "{:.3f}".format)}
+    def _shown_lists(self) -> dict[str, Callable[[float], str]]:
+        return {"participation": "{:.3f}".format}
 
 
 class ColocationRules(_OfFeatures):
@@ -101,6 +101,7 @@ class ColocationRules(_OfFeatures):
     count_names = ("count",)
     fact_names = frozenset({"count", "rows", "size", "prevalence", "confidence"})
     ranking = ("confidence", "prevalence")
+    view_names = ("bars", "map")
     _noun: ClassVar[str] = "colocation rule"
 
     def _compute(self, fact: Fact) -> Array:

@@ -1,13 +1,12 @@
 """`mine_fine_routes`, after Splitter (Zhang et al. 2014), and its result."""
 
 import math
-from collections.abc import Iterator
+from collections.abc import Callable, Iterator
 from dataclasses import replace
 from functools import cache
 from typing import Any, ClassVar
 
 import numpy as np
-import polars as pl
 
 from patmine.core.arrays import Array, int32s
 from patmine.core.errors import OptionError
@@ -18,6 +17,7 @@ from patmine.io.positions import read_tracks
 from patmine.measures.expression import Fact
 from patmine.patterns.stream import finished
 from patmine.spatial.mean_shift import modes_of
+from patmine.spatial.neighbours import has_crowd
 from patmine.spatial.routes import TIMES, TimedRoutes, mine_routes
 from patmine.spatial.visits import Visits
 
@@ -63,13 +63,8 @@ class FineRoutes(TimedRoutes):
         spreads = self.parts["spreads"]
         return np.asarray(np.maximum.reduceat(spreads.values, spreads.offsets[:-1]))
 
-    def _texts(self) -> dict[str, pl.Series]:
-        texts = super()._texts()
-        lists = {name: self._spelt(name, "{:.7g}".format) for name in _LISTS}
-        return {"pattern": texts["pattern"]} | lists | texts
-
-    def _tables(self, count: int) -> list[tuple[str, pl.DataFrame, int]]:
-        return [(title, frame.drop(_LISTS[2:]), n) for title, frame, n in super()._tables(count)]
+    def _shown_lists(self) -> dict[str, Callable[[float], str]]:
+        return dict.fromkeys("xy", "{:.7g}".format) | super()._shown_lists()
 
 
 @with_keywords()
@@ -191,11 +186,12 @@ def _tight_clusters(
     while waiting and run.may_go_on():
         rows, bandwidth = waiting.pop()
         flat = points[rows].reshape(len(rows), -1)
-        distinct, inverse, weights = np.unique(
-            flat, axis=0, return_inverse=True, return_counts=True
-        )
-        labels = modes_of(distinct, weights, bandwidth, run)[inverse]
-        clusters = Ragged.from_pairs(labels, rows, 0)
+        # Half of a tight cluster lies within root 2 of its whole spread from its centre.
+        if not has_crowd(
+            flat, 2 * surface.reach(bound) * math.sqrt(2 * events.shape[1]), least / 2
+        ):
+            continue
+        clusters = Ragged.from_pairs(modes_of(flat, bandwidth, run), rows, 0)
         for own in map(clusters.row, np.flatnonzero(clusters.lengths >= least).tolist()):
             if len(np.unique(owners[own])) < least:
                 continue

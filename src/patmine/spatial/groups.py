@@ -42,6 +42,7 @@ class MovingGroups(Patterns):
     count_names = ("count",)
     fact_names = frozenset({"count", "rows", "size"})
     ranking = ("area", "count")
+    view_names = ("map", "spans")
     _row_noun = "tick"
 
     @property

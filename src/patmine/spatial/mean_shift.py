@@ -1,6 +1,7 @@
 """Clusters of points about the modes of their density."""
 
 import numpy as np
+import polars as pl
 
 from patmine.core.arrays import Array, Int64s, int64s
 from patmine.core.kernel import kernel
@@ -9,33 +10,46 @@ from patmine.spatial.neighbours import components, near_pairs
 
 _MOST_SHIFTS = 100
 _SEEDS_AT_ONCE = 256
+_CELLS_A_WINDOW = 8
 
 
-def modes_of(points: Array, weights: Array, bandwidth: float, run: Run) -> Array:
+def modes_of(points: Array, bandwidth: float, run: Run) -> Array:
     """Number the modes that mean shift leads to, with a flat window. Near modes count as one."""
-    axis = int(np.argmax(np.ptp(points, axis=0)))
-    order = np.argsort(points[:, axis], kind="stable")
-    ordered, heavy = np.ascontiguousarray(points[order]), weights[order].astype(np.float64)
+    labels, seeds, weights = _merged(points, bandwidth)
+    axis = int(np.argmax(np.ptp(seeds, axis=0)))
+    order = np.argsort(seeds[:, axis], kind="stable")
+    ordered, weights = seeds[order], weights[order]
 
-    def shifted(seeds: Array) -> Array:
-        windows = seeds[:, axis, None] + [-bandwidth, bandwidth]
-        means = np.zeros_like(seeds)
-        spans = int64s(np.searchsorted(ordered[:, axis], windows))
-        _shift(seeds, spans, ordered, heavy, bandwidth, means)
+    def shifted(some: Array) -> Array:
+        windows = some[:, axis, None] + [-bandwidth, bandwidth]
+        means, spans = np.zeros_like(some), int64s(np.searchsorted(ordered[:, axis], windows))
+        _shift(some, spans, ordered, weights, bandwidth, means)
         return means
 
-    seeds, labels = points, np.arange(len(points))
+    moving = np.arange(len(seeds))
     for _ in range(_MOST_SHIFTS):
-        # Seeds that have all but met go on as one.
-        _, firsts, joined = np.unique(
-            np.floor(seeds * (8 / bandwidth)), axis=0, return_index=True, return_inverse=True
+        joined, before, _ = _merged(seeds[moving], bandwidth)
+        after = np.vstack(
+            run.map(shifted, np.array_split(before, len(before) // _SEEDS_AT_ONCE + 1))
         )
-        before, labels = np.ascontiguousarray(seeds[firsts]), joined[labels]
-        pieces = np.array_split(before, len(before) // _SEEDS_AT_ONCE + 1)
-        seeds = np.concatenate(run.map(shifted, pieces))
-        if np.abs(seeds - before).max() < bandwidth / 1000:
+        seeds[moving] = after[joined]
+        moving = moving[(np.abs(after - before).max(axis=1) > bandwidth / 100)[joined]]
+        if not len(moving):
             break
-    return np.asarray(components(near_pairs(seeds, bandwidth / 2, run), len(seeds))[labels])
+    joined, modes, _ = _merged(seeds, bandwidth)
+    return np.asarray(components(near_pairs(modes, bandwidth / 2, run), len(modes))[joined[labels]])
+
+
+def _merged(points: Array, bandwidth: float) -> tuple[Array, Array, Array]:
+    """Merge the points of each small cell. Return their cells, the means and the weights."""
+    cells = pl.DataFrame(np.floor(points * (_CELLS_A_WINDOW / bandwidth)) + 0.0, orient="row")
+    labels = cells.to_struct().rank("dense").to_numpy().astype(np.int64) - 1
+    weights = np.bincount(labels).astype(np.float64)
+    return (
+        labels,
+        np.column_stack([np.bincount(labels, own) / weights for own in points.T]),
+        weights,
+    )
 
 
 @kernel

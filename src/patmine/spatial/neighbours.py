@@ -25,6 +25,18 @@ def near_pairs(points: Array, reach: float, run: Run) -> Array:
     return np.asarray(tree.query_pairs(reach, output_type="ndarray"))
 
 
+def has_crowd(points: Array, reach: float, least: float) -> bool:
+    """Say whether so many points are all within reach of each other. It may err towards yes."""
+    from scipy.spatial import cKDTree
+
+    # The chance that this sample has no point of a crowd is below one in 10**17.
+    sample = points[np.random.default_rng(0).random(len(points)) < 40 / least]
+    tree, pieces = cKDTree(points), np.array_split(sample, len(sample) // 256 + 1)
+    return any(
+        tree.query_ball_point(p, reach, return_length=True).max(initial=0) >= least for p in pieces
+    )
+
+
 def adjacency(pairs: Array, n_points: int) -> Ragged:
     """List each point's neighbours, rising."""
     first, second = int64s(pairs.T)

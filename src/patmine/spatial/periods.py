@@ -7,6 +7,7 @@ from patmine.core.kernel import kernel
 
 SHUFFLES = 100
 _PERCENTILE = 99
+_FEWEST_AROUND, _DEVIATIONS = 8, 7
 _DIGITS = 9  # a transform's rounding must not break a tie
 
 
@@ -23,17 +24,18 @@ def by_periodogram(
 
     def powers(values: Array) -> Array:
         series[ticks] = values
-        return np.asarray(np.abs(rfft(series)[2:]) ** 2)
+        return np.asarray(np.abs(rfft(series)) ** 2)
 
     length = len(series)
     if length < 4 or not centred.any():
         return {}
-    chance = [powers(random.permutation(centred)).max() for _ in range(SHUFFLES)]
-    peaks = 2 + np.flatnonzero(powers(centred) > np.percentile(chance, _PERCENTILE) * (1 + 1e-9))
+    chance = [powers(random.permutation(centred))[2:].max() for _ in range(SHUFFLES)]
+    own = powers(centred)
+    peaks = 2 + np.flatnonzero(own[2:] > np.percentile(chance, _PERCENTILE) * (1 + 1e-9))
     sums = irfft(np.abs(rfft(series, 2 * length)) ** 2)[:length]
     alike = np.round(sums / np.arange(length, 0, -1) / np.mean(centred**2), _DIGITS)
     found = {}
-    for peak in peaks.tolist():
+    for peak in (peak for peak in peaks.tolist() if _stands_out(own, peak)):
         lags = np.arange(
             max(-(-length // (peak + 1)), 2), min(length // (peak - 1), length // 2) + 1
         )
@@ -42,6 +44,16 @@ def by_periodogram(
         if 0 < lag <= longest and 0 < alike[lag] >= alike[lag // 2 : lag + 2].max():
             found[lag] = min(float(alike[lag]), 1.0)
     return found
+
+
+def _stands_out(powers: Array, peak: int) -> bool:
+    """Whether a frequency is far stronger than those about it.
+
+    Shuffles have no stays, so any wandering beats them at all the low frequencies.
+    """
+    around = powers[max(peak // 2, 1) : 2 * peak + 1]
+    # Noise passes this multiple of its median at one frequency in a hundred times as many.
+    return bool(powers[peak] > np.median(around) * np.log2(100 * len(powers)))
 
 
 def by_folding(
@@ -56,7 +68,14 @@ def by_folding(
     scores = fold_scores(ticks, np.array([marked, *shuffled]), longest)
     above = np.round(scores - scores[:, 1:].mean(axis=1, keepdims=True), _DIGITS)
     best = int(np.argmax(above[:, 0]))
-    is_real = above[best, 0] > np.percentile(above[:, 1:].max(axis=0), _PERCENTILE)
+    # Shuffles have no stays, so wandering beats them at all long periods, but by much the same.
+    around = above[best // 2 : 2 * best + _FEWEST_AROUND, 0]
+    usual = np.median(around)
+    lead = max(
+        np.percentile(above[:, 1:].max(axis=0), _PERCENTILE),
+        usual + _DEVIATIONS * np.median(np.abs(around - usual)),
+    )
+    is_real = above[best, 0] > lead
     return {best + 2: float(above[best, 0])} if is_real else {}
 
 

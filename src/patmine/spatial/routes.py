@@ -1,6 +1,7 @@
 """`mine_routes`, and its result."""
 
 from abc import abstractmethod
+from collections.abc import Callable
 from dataclasses import replace
 from itertools import pairwise
 from typing import Any, ClassVar, Literal, Self
@@ -13,7 +14,6 @@ from patmine.core.errors import OptionError
 from patmine.core.options import with_keywords
 from patmine.core.ragged import Ragged
 from patmine.core.run import Run
-from patmine.data.clock import in_words
 from patmine.io.positions import read_again, read_tracks
 from patmine.query.items import Items
 from patmine.query.job import PlainKind
@@ -39,6 +39,7 @@ class TimedRoutes(Annotated):
     list_names: ClassVar[tuple[str, ...]] = TIMES
     fact_names = frozenset({"count", "rows", "size"})
     ranking = ("count",)
+    view_names = ("route-map", "steps", "bars")
     _row_noun = "track"
 
     @abstractmethod
@@ -86,13 +87,11 @@ class TimedRoutes(Annotated):
         firsts = Ragged.from_lengths(np.repeat(sizes, counts), events.values).offsets[:-1]
         return Ragged.from_lengths(counts, data.sequences.owners[events.values[firsts]])
 
-    def _texts(self) -> dict[str, pl.Series]:
-        spell = in_words if self.origin.reading["has_real_times"] else "{:g}".format
-        times = {name: self._spelt(name, spell) for name in TIMES}
-        return {"pattern": Alphabet(self.vocabulary).spell(self.parts["pattern"])} | times
+    def _pattern_texts(self) -> pl.Series:
+        return Alphabet(self.vocabulary).spell(self.parts["pattern"])
 
-    def _tables(self, count: int) -> list[tuple[str, pl.DataFrame, int]]:
-        return [(title, frame.drop(TIMES[::2]), n) for title, frame, n in super()._tables(count)]
+    def _shown_lists(self) -> dict[str, Callable[[float], str]]:
+        return {"median_times": self.spell_time}
 
 
 class Routes(TimedRoutes):
@@ -145,7 +144,8 @@ def mine_routes(
     cell
         The side of the squares of a grid. With longitude and latitude it is in metres.
     regions
-        Named polygons, as `read_places` takes them. In Python, also a mapping to geometries.
+        Polygons with a "name", as GeoJSON or in a table of WKT. In Python, also a GeoDataFrame,
+        places, or a mapping from names to geometries.
     min_support
         The least share of the objects that take a route.
     min_count
@@ -179,7 +179,7 @@ def mine_routes(
         found.origin,
         query=({"cell": side} if side else {}) | found.query,
         remarks=found.origin.remarks + visits.remarks,
-        reading=tracks.options | {"regions": areas, "axes": [*tracks.surface.axes]},
+        reading=tracks.options | {"regions": areas, "is_geographic": tracks.surface.is_geographic},
     )
     patterns: Array = found.parts["pattern"].values.astype(found.vocabulary.code_type)
     routes = Routes(

@@ -15,7 +15,6 @@ from patmine.core.options import choice, fraction, whole_number, with_keywords
 from patmine.core.ragged import Ragged
 from patmine.core.run import Run
 from patmine.core.tasks import Pieces
-from patmine.data.clock import in_words
 from patmine.data.positions import Tracks
 from patmine.data.vocabulary import Vocabulary
 from patmine.io.positions import read_again, read_tracks
@@ -53,6 +52,7 @@ class Routines(Annotated):
     list_names = ("probabilities", "starts")
     fact_names = frozenset({"count", "rows", "size", "period", "repeats", "periodicity"})
     ranking = ("periodicity", "repeats")
+    view_names = ("schedule", "map")
     _row_noun = "position"
     _unremarkable: ClassVar[dict[str, Any]] = {"method": "auto", "seed": 0}
 
@@ -100,16 +100,10 @@ class Routines(Annotated):
     def _covers(self, data: _Positions, run: Run) -> Ragged:
         return Ragged.from_lists([own.tolist() for own in self._positions(data.tracks)], np.int32)
 
-    def _texts(self) -> dict[str, pl.Series]:
-        return super()._texts() | {
-            name: self._spelt(name, "{:.15g}".format) for name in self.list_names
-        }
-
     def _tables(self, count: int) -> list[tuple[str, pl.DataFrame, int]]:
         ((title, frame, total),) = super()._tables(count)
-        spell = in_words if self.origin.reading["has_real_times"] else "{:g}".format
-        periods = pl.Series([*map(spell, frame["period"])], dtype=pl.String)
-        return [(title, frame.drop(self.list_names).with_columns(period=periods), total)]
+        periods = pl.Series([*map(self.spell_time, frame["period"])], dtype=pl.String)
+        return [(title, frame.with_columns(period=periods), total)]
 
 
 class _Routine(NamedTuple):

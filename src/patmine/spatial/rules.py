@@ -1,7 +1,7 @@
 """`mine_spatial_rules`, and its result."""
 
 from collections.abc import Sequence
-from dataclasses import fields, replace
+from dataclasses import dataclass, fields, replace
 from itertools import product
 from typing import Any, ClassVar, Literal
 
@@ -32,10 +32,18 @@ _OWN_KEYWORDS = ("data", "reference", "distance", "relations", "taxonomy", "igno
 _ADVICE = "Lower `distance=`, or name fewer `relations=`."
 
 
+@dataclass(frozen=True, eq=False, repr=False)
+class SceneBaskets(Baskets):
+    """A basket for each reference place of a scene, which a map draws."""
+
+    scene: Scene | None = None
+
+
 class SpatialRules(Rules):
     """Rules whose rows are places of one feature, and whose items are like ``touches river``."""
 
     name = "spatial-rules"
+    view_names = (*Rules.view_names, "map")
     _row_noun: ClassVar[str] = "place"
     _unremarkable: ClassVar[dict[str, Any]] = Rules._unremarkable | {"levels": "cross"}
 
@@ -230,10 +238,11 @@ def _lines(baskets: Baskets) -> pl.DataFrame:
 def _baskets(scene: Scene, lines: pl.DataFrame, vocabulary: Vocabulary) -> Baskets:
     coded = lines.select("row", code=pl.Series(vocabulary.codes_of(lines["item"])))
     rows, codes = coded.filter(pl.col("code") >= 0).unique().sort("row", "code").to_numpy().T
-    return Baskets(
+    return SceneBaskets(
         Ragged.from_pairs(rows, int32s(codes), len(scene.references)),
         vocabulary,
         np.bincount(codes, minlength=len(vocabulary)),
         scene.places.ids.gather(scene.references),
         noun="place",
+        scene=scene,
     )

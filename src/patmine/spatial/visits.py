@@ -72,9 +72,12 @@ def read_regions(source: Any, surface: Surface) -> dict[str, str]:
     """Return the WKT of each named region, from a mapping to geometries or from places."""
     is_mapping = isinstance(source, Mapping) and "features" not in source
     if is_mapping and all(isinstance(v, str) or hasattr(v, "wkt") for v in source.values()):
-        source = {"feature": [*map(str, source)], "wkt": [*map(str, source.values())]}
+        source = {"name": [*map(str, source)], "wkt": [*map(str, source.values())]}
     coordinates = "degrees" if surface.is_geographic else "planar"
-    places = read_again(read_places, source, {"coordinates": coordinates})
+    try:
+        places = read_again(read_places, source, {"coordinates": coordinates, "feature": "name"})
+    except InputError as error:
+        raise InputError(f"In the regions: {error}") from None
     if places.shapes is None or not shapely().area(places.shapes).all():
         raise InputError("`regions=` must be polygons, each with a name.")
     return {
