@@ -60,3 +60,11 @@ def test_an_option_of_another_miner_is_refused(capsys):
     _, err = printed(capsys, "--miner", "lossy", "--min-support", 0.1, "--size", 5, status=1)
     assert err == "Error: The miner 'lossy' does not take --size.\n"
     assert run(["stream", "--help"]) == 0
+
+
+def test_a_whole_file_takes_the_options_of_its_reader(file, capsys):
+    path = file("order,what,cost\n1,tea,2\n1,jam,3\n2,tea,2\n")
+    options = [path, "--min-count", 2, "--basket", "order", "--item", "what"]
+    (result,), _ = printed(capsys, *options)
+    assert result["patterns"] == [{"pattern": ["tea"], "count": 2, "support": 1.0}]
+    assert "no use for --price" in printed(capsys, *options, "--price", "cost", status=1)[1]

@@ -100,6 +100,24 @@ def test_a_column_keeps_its_type():
     assert miner.n_rows == 2
 
 
+def test_odd_records_neither_stop_the_stream_nor_start_a_search(tmp_path):
+    miner, rows = streams.CE3PMDS(target="y", batch_size=1000), planted(2000, 0, 1).to_dicts()
+    rows[5] |= {
+        "y": "Yes",
+        "*": 1,
+        "": "a",
+        "^x.*$": "b",
+        "a b": '"b", {c}',
+        "x3": 10**400,
+        "x4": 10**30,
+    }
+    rows[1005] |= {"y": "YES", "x5": [1], "x2": float("nan"), "*": 2}
+    assert miner.absorb(rows) == []
+    miner.save(tmp_path / "state")
+    miner = streams.load(tmp_path / "state")
+    assert (rules_of(miner)[0], miner.n_trainings) == (["x0 is high", "x1 is low"], 1)
+
+
 def test_the_grid_wraps_around():
     assert sorted(_neighbours(12)[0]) == [1, 3, 4, 8]
 

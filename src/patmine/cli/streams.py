@@ -13,6 +13,7 @@ from cyclopts import Parameter
 
 from patmine import streams
 from patmine.cli.messages import say
+from patmine.cli.reading import OF_BASKETS, OF_TABLES
 from patmine.cli.signatures import Keywords, with_options_of
 from patmine.core.errors import InputError, OptionError, counted, listed
 from patmine.core.options import as_path, whole_number
@@ -25,12 +26,14 @@ from patmine.streams.sources import Slices, Source
 
 _FAULTS_SHOWN = 20  # between two results
 _OF_LINES = (".jsonl", ".ndjson")
+_OF_PLAIN_BASKETS = OF_BASKETS - {"price", "weight"}
 _Flag = Annotated[bool, Parameter(negative=())]
 
 
 def _source(
     name: str,
     is_table: bool,
+    reading: Keywords,
     *,
     separator: str | None = None,
     replays: bool = True,
@@ -54,15 +57,19 @@ def _source(
         A JSON file with more of librdkafka's settings, such as those for TLS and SASL.
     """
     if servers is not None:
+        for option in sorted(reading):
+            raise OptionError(f"`{option}=` is for a file, not for a topic.")
         config = None if kafka_config is None else _settings(kafka_config)
         return streams.Kafka(
             name, servers=servers, separator=separator, until_end=until_end, config=config
         )
     if until_end or kafka_config:
         raise OptionError("`until_end=` and `kafka_config=` are for Kafka. Give `servers=`.")
-    is_whole = as_path(name).is_file() and not name.lower().removesuffix(".gz").endswith(_OF_LINES)
-    if is_whole and (is_table or separator is None):
-        data = read_table(name, separator=separator) if is_table else read_baskets(name)
+    is_lines = name.lower().removesuffix(".gz").endswith(_OF_LINES) or not as_path(name).is_file()
+    if reading or not (is_lines or (separator and not is_table)):
+        for option in sorted(reading.keys() - (OF_TABLES if is_table else _OF_PLAIN_BASKETS)):
+            raise OptionError(f"This miner has no use for `{option}=`.")
+        data = (read_table if is_table else read_baskets)(name, separator=separator, **reading)
         say(repr(data))
         return Slices(data, replays=replays)
     if is_table and separator is not None:
@@ -80,6 +87,7 @@ def _source(
     fuzzy=FuzzyStream,
     fepds=streams.FEPDS,
     ce3p=streams.CE3PMDS,
+    reading=read_baskets,
 )
 def stream(
     file: str = "-",
@@ -101,6 +109,7 @@ def stream(
     fuzzy: Keywords,
     fepds: Keywords,
     ce3p: Keywords,
+    reading: Keywords,
 ) -> None:
     """Mine a file, a pipe or a Kafka topic as it comes, and print results as JSON Lines.
 
@@ -123,7 +132,7 @@ def stream(
     gc.enable()  # this process may run for months
     rows = None if rows is None else whole_number("rows", rows, 0)
     mining = _miner(miner, exact | lossy | damped | tilted | emerging | fuzzy | fepds | ce3p)
-    records, faults = _source(file, isinstance(mining, FuzzyStream), **source), 0
+    records, faults = _source(file, isinstance(mining, FuzzyStream), reading, **source), 0
 
     def report(fault: str) -> None:
         nonlocal faults

@@ -5,8 +5,8 @@ from collections.abc import Iterator, Mapping, Sequence
 from itertools import chain
 from typing import Any
 
-from patmine.core.errors import InputError
-from patmine.core.options import whole_number
+from patmine.core.errors import InputError, OptionError
+from patmine.core.options import fraction, whole_number
 from patmine.data.baskets import Baskets
 from patmine.io.baskets import read_baskets
 from patmine.io.encode import encode
@@ -92,6 +92,13 @@ def baskets_of(events: Sequence[Event]) -> Baskets:
     if not is_text and len(set(map(type, chain.from_iterable(rows)))) > 1:
         rows = [[*map(str, row)] for row in rows]
     return encode(read_lists([*map(list, rows)] if is_text else rows, is_text=is_text), Reading())
+
+
+def checked_support(min_support: float | None) -> float:
+    """Return the threshold of a miner that has no use for a count."""
+    if min_support is None:
+        raise OptionError("Give `min_support=`: the least share of the rows that hold a pattern.")
+    return fraction("min_support", min_support, allow_zero=False)
 
 
 def checked_sizes(min_size: int, max_size: int | None) -> dict[str, Any]:

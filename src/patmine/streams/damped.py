@@ -11,7 +11,7 @@ from patmine.core.options import fraction, not_negative
 from patmine.itemsets.mine import mine_itemsets
 from patmine.itemsets.result import Itemsets
 from patmine.patterns.origin import Origin
-from patmine.streams.baskets import BasketMiner, checked_sizes
+from patmine.streams.baskets import BasketMiner, checked_sizes, checked_support
 
 _NEGLIGIBLE = 1e-9  # of the total weight
 
@@ -50,7 +50,7 @@ class DampedWindow(BasketMiner):
             raise OptionError("Give one of `decay=` and a `half_life=` above 0.")
         decay = 0.5 ** (1 / not_negative("half_life", half_life)) if half_life else decay
         super().__init__(
-            min_support=fraction("min_support", min_support, allow_zero=False),
+            min_support=checked_support(min_support),
             decay=fraction("decay", decay, allow_zero=False),
             **checked_sizes(min_size, max_size),
         )

@@ -147,7 +147,10 @@ class IncrementalItemsets(BasketMiner):
         """Take the next baskets. With a `duration`, `times` has a number or a moment for each."""
         baskets = read_batch(batch)
         if (times is None) != (self._span is None):
-            raise OptionError("`duration=` and the `times=` of the baskets go together.")
+            raise OptionError(
+                "`duration=` goes with a time for each basket: the second argument of `update`, or "
+                "the field 'time' of a JSON record."
+            )
         seconds = None if times is None else np.array([*map(self._seconds, times)], float)
         if seconds is not None and len(seconds) != len(baskets):
             given = counted(len(seconds), "value")
@@ -237,7 +240,7 @@ class IncrementalItemsets(BasketMiner):
 
     @property
     def _is_often_asked(self) -> bool:
-        return self._changes <= len(self._window) // 2 + _FEW_CHANGES
+        return self._changes <= len(self._window) // 4 + _FEW_CHANGES
 
     def _note(self, rows: Ragged, log: list[Ragged]) -> None:
         self._changes += len(rows)

@@ -14,7 +14,7 @@ from patmine.contrast.facts import Counter
 from patmine.contrast.fuzzy.evolution import objectives_of
 from patmine.contrast.fuzzy.result import FuzzyContrasts
 from patmine.contrast.fuzzy.rules import Choice, Genes
-from patmine.contrast.groups import Groups, grouped
+from patmine.contrast.groups import Groups
 from patmine.contrast.learning import Lesson
 from patmine.core.arrays import Array
 from patmine.core.errors import OptionError, counted, import_extra, quoted
@@ -33,6 +33,7 @@ from patmine.streams.state import State
 from patmine.streams.tables import Schema
 
 _MOST_VALUES = 100  # of a column of text; one with more is an id or a time
+_FEWEST_OF_A_CLASS = 5
 _SHOWN = ("target", "batch_size", "min_growth", "max_size")
 
 Rule = tuple[Any, list[str]]  # a class, and the texts of conditions
@@ -177,8 +178,8 @@ class FuzzyStream(StreamMiner):
             self._waiting, self._n_waiting = [rows.slice(size)], self._n_waiting - size
 
     def _learn(self, frame: pl.DataFrame, first_row: int) -> None:
-        frame = frame.select(sorted(column.name for column in frame if column.count()))
-        for column in frame.select(pl.selectors.float()):
+        frame = pl.DataFrame([frame[name] for name in sorted(frame.columns) if frame[name].count()])
+        for column in (column for column in frame if column.dtype.is_float()):
             ends: Any = (finite := column.filter(column.is_finite())).min(), finite.max()
             if column.name not in self._ranges and len(finite) and ends[0] < ends[1]:
                 self._ranges[column.name] = list(ends)
@@ -186,8 +187,8 @@ class FuzzyStream(StreamMiner):
         genes, run = self._genes(groups), Run(progress=False)
         batch = breeding.Batch(groups, genes.vocabulary, 1, run)
         self._last, self.tested = frame, self._test(batch, genes)
-        classes = np.flatnonzero(groups.sizes).tolist()
-        if len(classes) < 2 or not len(genes.n_choices) or not self._needs_training():
+        classes, has_contrast = _classes_of(groups), np.count_nonzero(groups.sizes) > 1
+        if not (classes and has_contrast and len(genes.n_choices) and self._needs_training()):
             return
         settings, correction = self.settings, self._correction(groups, genes)
         lesson = Lesson(
@@ -206,7 +207,7 @@ class FuzzyStream(StreamMiner):
     def _test(self, batch: breeding.Batch, genes: Genes) -> list[dict[str, Any]]:
         groups, tested = batch.groups, []
         sets, classes = self._encoded(groups, genes)
-        for code in np.flatnonzero(groups.sizes).tolist():
+        for code in _classes_of(groups):
             entries = batch.tally(code, sets.take(np.flatnonzero(classes == code)))
             a, b, n_rules = entries["a"], entries["b"], max(len(entries), 1)
             confidence, tpr = (a / np.maximum(a + b, 1)).sum(), a.sum() / groups.sizes[code]
@@ -218,9 +219,11 @@ class FuzzyStream(StreamMiner):
         """Give the rows their classes. Those that only rules have come last, with no rows."""
         target, used = self.settings["target"], [c.column for c in self._conditions()]
         table = self._schema.table_of(frame, [*dict.fromkeys(used)])
-        groups = grouped(table, target, table.column(target, coded=True), False, None)
-        names = [*dict.fromkeys([*groups.names, *(name for name, _ in self._rules)])]
-        return replace(groups, names=names)
+        classes = frame[target].unique().sort()
+        own = [int(n) if isinstance(n, float) and n.is_integer() else n for n in classes.to_list()]
+        names = [*dict.fromkeys([*own, *(name for name, _ in self._rules)])]
+        codes = classes.search_sorted(frame[target]).to_numpy()
+        return Groups(table, target, names, codes.astype(np.min_scalar_type(-len(names))))
 
     def _conditions(self) -> list[Condition]:
         texts = {text for _, texts in self._rules for text in texts}
@@ -333,6 +336,12 @@ class CE3PMDS(FuzzyStream):
         bars = {measure: self.settings[f"min_{measure}"] for measure in ("confidence", "tpr")}
         has_failed = any(each[name] < bar for each in self.tested for name, bar in bars.items())
         return has_failed or not self._rules
+
+
+def _classes_of(groups: Groups) -> list[int]:
+    """List the classes to test and to train. A stray label or two must not start a search."""
+    codes: list[int] = np.flatnonzero(groups.sizes >= _FEWEST_OF_A_CLASS).tolist()
+    return codes
 
 
 def _narrow(sets: Ragged, genes: Genes) -> Ragged:

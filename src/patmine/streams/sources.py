@@ -12,7 +12,6 @@ from os import PathLike
 from typing import Any
 
 import numpy as np
-import polars as pl
 
 from patmine.core.errors import InputError, OptionError, counted, quoted
 from patmine.core.options import as_path
@@ -91,7 +90,7 @@ class Slices(Source):
 
     def __init__(self, data: Any, *, replays: bool = True) -> None:
         super().__init__()
-        self._data = data if isinstance(data, Baskets | Table | pl.DataFrame) else read_table(data)
+        self._data = data if isinstance(data, Baskets) else read_table(data)
         self._replays = replays
 
     def open(self, offset: Any, closing: ExitStack) -> None:
@@ -104,13 +103,7 @@ class Slices(Source):
         """Return the next rows."""
         data, start = self._data, self.offset["records"]
         self.offset = {"records": (stop := min(start + most, len(data)))}
-        if start == stop:
-            return None
-        return (
-            data[start:stop]
-            if isinstance(data, pl.DataFrame)
-            else data.take(np.arange(start, stop))
-        )
+        return None if start == stop else data.take(np.arange(start, stop))
 
 
 class Lines(Source):

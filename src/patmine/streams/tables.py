@@ -1,6 +1,7 @@
 """The rows of a stream of tables, whose columns keep the types that they first had."""
 
-import math
+import re
+import sys
 from collections.abc import Mapping
 from numbers import Real
 from typing import Any
@@ -15,6 +16,7 @@ from patmine.io.table import read_table
 from patmine.streams.records import check_unicode
 
 _DTYPES: dict[str, Any] = {NUMBER: pl.Float64, TEXT: pl.String, BOOLEAN: pl.Boolean}
+_NO_NAME = re.compile(r"|\*|\^.*\$", re.DOTALL)  # Polars takes these for patterns of names
 _MOST_COLUMNS = 10_000
 
 
@@ -43,7 +45,7 @@ class Schema:
             if self.kinds.get(name, kind) not in (kind, TEXT):
                 raise self._mismatch(name, frame[name].drop_nulls()[0])
         self.kinds = kinds | self.kinds
-        typed = frame.select(pl.col(name).cast(_DTYPES[self.kinds[name]]) for name in kinds)
+        typed = pl.DataFrame([frame[name].cast(_DTYPES[self.kinds[name]]) for name in kinds])
         return typed.drop_nulls(self.target) if self.target in kinds else pl.DataFrame()
 
     def checked(self, record: Any) -> dict[str, Any]:
@@ -52,7 +54,7 @@ class Schema:
             raise InputError(f"{quoted(record)} is not a row with named fields.")
         kinds = {str(name): _kind_of(value) for name, value in record.items()}
         row = dict(zip(kinds, record.values(), strict=False))
-        row = {name: v for name, v in row.items() if kinds[name] and name not in self.ignored}
+        row = {name: v for name, v in row.items() if kinds[name] and self._is_used(name)}
         if self.target not in row:
             raise InputError(f"It has no value for {quoted(self.target)}.")
         check_unicode("".join([*row, *(v for v in row.values() if isinstance(v, str))]))
@@ -69,10 +71,11 @@ class Schema:
 
     def frame_of_records(self, rows: list[dict[str, Any]]) -> pl.DataFrame:
         """Make a frame of checked records."""
-        return pl.DataFrame(
-            pl.Series(name, [row.get(name) for row in rows], _DTYPES[kind], strict=False)
+        columns = {
+            name: pl.Series([row.get(name) for row in rows], dtype=_DTYPES[kind], strict=False)
             for name, kind in self.kinds.items()
-        )
+        }
+        return pl.DataFrame(columns)
 
     def table_of(self, frame: pl.DataFrame, columns: list[str]) -> Table:
         """Return rows as a table that has at least some columns."""
@@ -85,6 +88,9 @@ class Schema:
             return column.cast(pl.Enum(column.drop_nulls().unique().sort()))
 
         return Table({column.name: coded(column) for column in frame})
+
+    def _is_used(self, name: str) -> bool:
+        return name not in self.ignored and not _NO_NAME.fullmatch(name)
 
     def _target_among(self, names: list[str]) -> str:
         if (position := find_name(names, self.target)) is None:
@@ -103,4 +109,4 @@ def _kind_of(value: Any) -> str:
     if isinstance(value, bool):
         return BOOLEAN
     is_number = type(value) in (float, int) or isinstance(value, Real)
-    return NUMBER if is_number and -math.inf < value < math.inf else ""
+    return NUMBER if is_number and abs(value) <= sys.float_info.max else ""

@@ -1,7 +1,7 @@
 """A summary of some baskets: bounds on the counts of the sets that may matter."""
 
 import math
-from dataclasses import dataclass, replace
+from dataclasses import dataclass
 from fractions import Fraction
 from typing import Any, Self
 
@@ -19,7 +19,7 @@ from patmine.data.vocabulary import Vocabulary
 from patmine.itemsets.mine import plan_itemsets
 from patmine.patterns.origin import Origin
 from patmine.patterns.stream import finished
-from patmine.streams.baskets import checked_sizes
+from patmine.streams.baskets import checked_sizes, checked_support
 from patmine.streams.kinds import MISSING, Places
 from patmine.streams.result import EstimatedItemsets
 from patmine.streams.window import stored_rows
@@ -57,6 +57,19 @@ class Tally:
         return cls(baskets.vocabulary, sets, counts, counts, floor, len(baskets))
 
     def __add__(self, other: Self) -> Self:
+        return self._joined(other)[0]
+
+    def with_rows(self, baskets: Baskets, floor: int, max_size: int | None) -> Self:
+        """Count the sets in more baskets, and add those that are in more than `floor` of them."""
+        whole, missed = self._joined(self.of(baskets, floor, max_size))
+        sets = baskets.recoded(self.sets.take(missed), self.vocabulary)
+        counts = cover_counts(baskets, sets, Run(progress=False))
+        whole.low[missed] += counts
+        whole.high[missed] += counts - floor
+        return whole
+
+    def _joined(self, other: Self) -> tuple[Self, Array]:
+        """Return the tally of both, with these sets first, and which of them the other lacks."""
         names = [self.vocabulary.names, other.vocabulary.names]
         if self.vocabulary.is_text or other.vocabulary.is_text:
             names = [own.cast(pl.String) for own in names]
@@ -71,16 +84,8 @@ class Tally:
         high[places] += other.high - other.floor
         sets = Ragged.concatenate([own, theirs.take(new)])
         floor, n_rows = self.floor + other.floor, self.n_rows + other.n_rows
-        return type(self)(vocabulary, sets, low, high, floor, n_rows)
-
-    def with_rows(self, baskets: Baskets, floor: int, max_size: int | None) -> Self:
-        """Count the sets in more baskets, and add those that are in more than `floor` of them."""
-        counts = cover_counts(baskets, baskets.recoded(self.sets, self.vocabulary), Run())
-        # Sets that pass the floor are found anyway, and the others are taken to be at it.
-        missed = np.where(counts > floor, 0, counts)
-        slack = np.where(counts > floor, 0, floor - counts)
-        known = replace(self, low=self.low + missed, high=self.high - slack)
-        return known + self.of(baskets, floor, max_size)
+        missed = np.flatnonzero(np.bincount(places, minlength=len(own))[: len(own)] == 0)
+        return type(self)(vocabulary, sets, low, high, floor, n_rows), missed
 
     def pruned(self, floor: int) -> Self:
         """Forget the sets that are surely in no more than so many baskets, and their items."""
@@ -145,7 +150,7 @@ def checked_bounds(
     min_support: float | None, error: float | None, min_size: int, max_size: int | None
 ) -> dict[str, Any]:
     """Return the settings of a miner whose counts may be too low by a share of the rows."""
-    share = fraction("min_support", min_support, allow_zero=False)
+    share = checked_support(min_support)
     error = float(exact(share) / 10) if error is None else error
     if fraction("error", error, allow_zero=False) >= share:
         raise OptionError(f"`error=` must be below `min_support=`, which is {share:g}.")
