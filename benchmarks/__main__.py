@@ -14,6 +14,7 @@ from benchmarks.rules import mlxtend_table, recommending_table, rule_fluke_table
 from benchmarks.sequences import anytime_table, log_table, sequence_fluke_table, sequence_spmf_table
 from benchmarks.spark import large_table, spark_table, unit_table
 from benchmarks.spatial import colocation_race_table, movement_table, place_table, recovery_table
+from benchmarks.streams import fuzzy_stream_table, long_stream_table, piped_table, update_table
 from benchmarks.summaries import (
     code_table_table,
     imputation_table,
@@ -69,6 +70,10 @@ TABLES = {
     "places": lambda options: place_table(options.repeats),
     "movement": lambda options: movement_table(options.repeats),
     "periods": lambda options: recovery_table(),
+    "updates": lambda options: update_table(),
+    "long-streams": lambda options: long_stream_table(),
+    "fuzzy-streams": lambda options: fuzzy_stream_table(),
+    "pipes": lambda options: piped_table(),
     "memory": lambda options: memory_table(),
     "growth": lambda options: growth_table(options.repeats),
     "processes": lambda options: process_table(options.repeats),

@@ -25,6 +25,7 @@ from patmine.streams.fuzzy import FuzzyStream
 from patmine.streams.sources import Slices, Source
 
 _FAULTS_SHOWN = 20  # between two results
+_OBJECTS_BETWEEN_COLLECTIONS = 500_000
 _OF_LINES = (".jsonl", ".ndjson")
 _OF_PLAIN_BASKETS = OF_BASKETS - {"price", "weight"}
 _Flag = Annotated[bool, Parameter(negative=())]
@@ -129,7 +130,9 @@ def stream(
     rows
         Give only so many of the best patterns in each result.
     """
-    gc.enable()  # this process may run for months
+    # This process may run for months. The lists of a batch alone must not start a collection.
+    gc.set_threshold(_OBJECTS_BETWEEN_COLLECTIONS)
+    gc.enable()
     rows = None if rows is None else whole_number("rows", rows, 0)
     mining = _miner(miner, exact | lossy | damped | tilted | emerging | fuzzy | fepds | ce3p)
     records, faults = _source(file, isinstance(mining, FuzzyStream), reading, **source), 0

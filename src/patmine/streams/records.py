@@ -12,6 +12,7 @@ from patmine.core.errors import InputError, listed, quoted
 
 BLANK = object()
 MOST_RECORD_BYTES = 1 << 24
+_SPACES = " \t\r\n"
 _ITEM_TYPES = {int, str}
 
 
@@ -37,7 +38,7 @@ def decoded(record: Any, separator: str | None) -> Any:
         text = record.decode().removeprefix("\ufeff")
     except UnicodeError:
         raise InputError(f"{quoted(record)} is not UTF-8.") from None
-    if not text.strip(f" \t\r\n{separator or ''}"):
+    if not text.strip(_SPACES + separator if separator else _SPACES):
         return BLANK
     try:
         return json.loads(text) if separator is None else _fields(text, separator)
@@ -55,7 +56,7 @@ def _fields(text: str, separator: str) -> Fields:
 
 def event_of(record: Any) -> Event:
     """Check a list of items, or a mapping with "items" and perhaps "time" and "delete"."""
-    if not isinstance(record, Mapping):
+    if isinstance(record, list) or not isinstance(record, Mapping):  # the first test is far quicker
         return Event(checked_items(record))
     if "items" not in record:
         raise InputError(f"It has no field 'items', only {listed(record, most=5) or 'braces'}.")

@@ -2,11 +2,12 @@
 
 import gzip
 import os
+import select
 import sys
 import zlib
 from abc import ABC, abstractmethod
 from collections.abc import Iterable
-from contextlib import ExitStack
+from contextlib import ExitStack, suppress
 from itertools import islice
 from os import PathLike
 from typing import Any
@@ -21,6 +22,7 @@ from patmine.io.table import read_table
 from patmine.streams.records import MOST_RECORD_BYTES
 
 _READ_BYTES = 1 << 20
+_WAIT_SECONDS = 0.001
 _NOT_A_REPLAY = (
     "The input does not begin with the {} that the saved state has taken. If it holds only new "
     "records, use `replays=False`."
@@ -166,16 +168,27 @@ class Lines(Source):
 
     def _read_more(self) -> bool:
         try:
-            content = getattr(self._file, "read1", self._file.read)(_READ_BYTES)
+            content = more = self._read_some()
+            # A pipe gives little at a time, and each batch has a cost of its own.
+            while more and len(content) < _READ_BYTES and self._has_more():
+                content += (more := self._read_some())
         except (EOFError, gzip.BadGzipFile, zlib.error):
             raise InputError("The gzip file is cut short or damaged.") from None
-        content = content.encode() if isinstance(content, str) else content
         if not content:
             self._lines, self._rest = [self._rest.removesuffix(b"\r")] * bool(self._rest), b""
             return bool(self._lines)
         *self._lines, rest = (self._rest + content).replace(b"\r\n", b"\n").split(b"\n")
         self._rest = rest[: MOST_RECORD_BYTES + 1]  # enough to refuse it
         return True
+
+    def _read_some(self) -> bytes:
+        content: str | bytes = getattr(self._file, "read1", self._file.read)(_READ_BYTES)
+        return content.encode() if isinstance(content, str) else content
+
+    def _has_more(self) -> bool:
+        with suppress(OSError, TypeError):  # not every file can be asked
+            return bool(select.select([self._file], [], [], _WAIT_SECONDS)[0])
+        return False
 
 
 def source_of(given: Any) -> Source:
