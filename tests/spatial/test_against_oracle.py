@@ -8,8 +8,9 @@ from hypothesis import given, settings
 from hypothesis import strategies as st
 
 import patmine as pm
+from patmine.core.run import Run
 from patmine.spatial import periods, snapshots
-from patmine.spatial.relations import RELATIONS
+from patmine.spatial.relations import RELATIONS, Scene
 from tests.oracles import spatial as oracle
 
 seeds = st.integers(0, 10**6)
@@ -201,6 +202,18 @@ def test_spatial_rules(seed, asked, least, has_taxonomy):
     )
     rules = {(*rule["antecedent"], *rule["consequent"]): rule["count"] for rule in found}
     assert rules == oracle.spatial_rules(shapes, "t", 1, asked, above, least)
+
+
+@settings(max_examples=25)
+@given(seeds, st.sampled_from([0.5, -60, 89.9]), st.integers(300, 3000))
+def test_rectangles_on_the_earth_lose_no_neighbour(seed, lat, distance):
+    points = [(name, 10 + x / 50, lat + y / 100) for name, x, y in points_of(seed)]
+    places = pm.read_places(frame_of(points, ("lon", "lat")))
+    scene = Scene(places, np.arange(len(points)), distance, Run())
+    ((_, rows, _),) = scene.holdings(["close_to"], np.ones(len(places.vocabulary), bool))
+    assert np.bincount(rows, minlength=len(points)).tolist() == [
+        sum(oracle.great_circle(a[1:], b[1:]) <= distance for b in points) - 1 for a in points
+    ]
 
 
 @settings(max_examples=25)

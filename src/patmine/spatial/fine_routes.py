@@ -191,7 +191,7 @@ def _tight_clusters(
             flat, 2 * surface.reach(bound) * math.sqrt(2 * events.shape[1]), least / 2
         ):
             continue
-        clusters = Ragged.from_pairs(modes_of(flat, bandwidth, run), rows, 0)
+        clusters = Ragged.from_pairs(modes_of(flat, bandwidth, least, run), rows, 0)
         for own in map(clusters.row, np.flatnonzero(clusters.lengths >= least).tolist()):
             if len(np.unique(owners[own])) < least:
                 continue

@@ -11,14 +11,20 @@ from patmine.spatial.neighbours import components, near_pairs
 _MOST_SHIFTS = 100
 _SEEDS_AT_ONCE = 256
 _CELLS_A_WINDOW = 8
+_SAMPLED_A_CLUSTER = 500
 
 
-def modes_of(points: Array, bandwidth: float, run: Run) -> Array:
-    """Number the modes that mean shift leads to, with a flat window. Near modes count as one."""
-    labels, seeds, weights = _merged(points, bandwidth)
-    axis = int(np.argmax(np.ptp(seeds, axis=0)))
-    order = np.argsort(seeds[:, axis], kind="stable")
-    ordered, weights = seeds[order], weights[order]
+def modes_of(points: Array, bandwidth: float, least: int, run: Run) -> Array:
+    """Number the modes that mean shift leads to, with a flat window. Near modes count as one.
+
+    The density is that of a sample, which shows every cluster of `least` points.
+    """
+    labels, seeds, _ = _merged(points, bandwidth)
+    is_sampled = np.random.default_rng(0).random(len(points)) < _SAMPLED_A_CLUSTER / least
+    _, sample, weights = _merged(points[is_sampled], bandwidth)
+    axis = int(np.argmax(np.ptp(sample, axis=0)))
+    order = np.argsort(sample[:, axis], kind="stable")
+    ordered, weights = sample[order], weights[order]
 
     def shifted(some: Array) -> Array:
         windows = some[:, axis, None] + [-bandwidth, bandwidth]
