@@ -19,9 +19,9 @@ import patmine as pm
 from benchmarks.workloads import SCRATCH, data_file
 from tests.cluster import local_cluster
 
-RACES = ("itemsets T10I4D1M@100", "itemsets T40I10D100K@500", "itemsets chess@1598")
-RACES += ("sequences FIFA@2045", "sequences SIGN@73")
-DIVISIONS = ("itemsets T10I4D1M@100", "itemsets chess@1280", "sequences FIFA@1636")
+RACES = ("itemsets chess@960", "itemsets T10I4D1M@100")
+RACES += ("sequences FIFA@2045", "sequences SIGN@37")
+DIVISIONS = ("itemsets T10I4D1M@100", "itemsets chess@1280", "sequences FIFA@2045")
 _COPIES, _SMALL_HEAP = 25, 512
 
 

@@ -12,6 +12,7 @@ import pytest
 import patmine as pm
 from patmine import spark as ps
 from patmine.classify import CAEP
+from patmine.spark import blocks
 from patmine.spark.results import for_spark
 from tests.spark.support import assert_same
 
@@ -33,7 +34,9 @@ def table():
 
 
 @pytest.mark.parametrize("kind", ["frequent", "closed", "maximal"])
-def test_itemsets(spark, baskets, kind):
+def test_itemsets(spark, baskets, kind, monkeypatch):
+    if kind == "maximal":  # as if there were too many partitions for the driver to add up
+        monkeypatch.setattr(blocks, "_MOST_MERGED", 1)
     query = {"min_count": 5, "kind": kind}
     found = ps.mine_itemsets(frame_of(spark, baskets.to_polars()), units=3, **query)
     assert_same(found, pm.mine_itemsets(baskets, **query))
@@ -71,15 +74,15 @@ def test_sequences_from_a_log(spark, query):
     "query",
     [
         {"top": 3},
-        {"kind": "emerging", "min_support": 0.05, "max_size": 3},
+        {"kind": "emerging", "min_support": 0.05, "max_size": 3, "units": 2},
         {"algorithm": "e2pamea", "generations": 3, "partitions": 2},
     ],
 )
 def test_contrasts(spark, table, query):
     query = query | {"target": "left", "positive": "yes"}
-    local = pm.mine_contrasts(table, **query)
+    local = pm.mine_contrasts(table, **{n: v for n, v in query.items() if n != "units"})
     assert len(local)
-    assert_same(ps.mine_contrasts(frame_of(spark, table), units=2, **query), local)
+    assert_same(ps.mine_contrasts(frame_of(spark, table), **query), local)
 
 
 def test_two_frames_are_two_periods(spark, table):

@@ -1,6 +1,7 @@
 """Reading frames, refusing keywords, and applying patterns, with the stand-in for Spark."""
 
-from datetime import date
+from datetime import UTC, date, datetime
+from decimal import Decimal
 
 import numpy as np
 import polars as pl
@@ -8,6 +9,7 @@ import pytest
 
 import patmine as pm
 from patmine import spark as ps
+from patmine.sequences import saturation
 from patmine.spark import units
 from tests.spark.support import Frame, assert_same
 from tests.support import letters, random_baskets
@@ -119,10 +121,16 @@ def test_bad_frames_are_refused():
 
 
 def test_dates_and_partitions_with_no_class():
-    days = [date(2024, 1, 1 + i) for i in range(27)]
-    classes = [None] * 9 + ["x"] * 9 + ["y"] * 9
-    table, query = {"day": days, "none": pl.Series([None] * 27, dtype=pl.Int64)}, {"alpha": None}
-    table = pl.DataFrame(table | {"class": classes})
+    classes, query = [None] * 9 + ["x"] * 9 + ["y"] * 9, {"alpha": None, "diverse": False}
+    table = pl.DataFrame(
+        {
+            "day": [date(2024, 1, 1 + i) for i in range(27)],
+            "at": [datetime(2024, 1, 1, i % 24, tzinfo=UTC) for i in range(27)],
+            "paid": [Decimal(i) / 4 for i in range(27)],
+            "none": pl.Series([None] * 27, dtype=pl.Int64),
+            "class": classes,
+        }
+    )
     found = ps.mine_contrasts(Frame.of(table), target="class", **query)
     assert_same(found, pm.mine_contrasts(table, target="class", **query))
     found = ps.mine_contrasts(frame_of(ROWS * 3, c=classes), item="items", target="c", **query)
@@ -139,6 +147,21 @@ def test_results_come_back_and_score_other_rows(name, tmp_path):
     assert evaluated.to_text().equals(local.evaluate(other).to_text())
     matches = ps.transform(local, frame_of(other)).toArrow()["patterns"].to_pylist()
     assert matches == local.transform(other).tolil().rows.tolist()
+
+
+def test_long_sequences_of_few_items_get_the_default_of_no_gaps(monkeypatch):
+    monkeypatch.setattr(saturation, "_MOST_WORK", 10**4)
+    rows = np.random.default_rng(0).choice(list("ACGT"), (20, 60)).tolist()
+    local = pm.mine_sequences(rows)
+    assert local.query["max_gap"] == 0
+    assert_same(ps.mine_sequences(frame_of(rows)), local, ordered=True)
+
+
+def test_evolved_patterns_come_back_with_their_degrees():
+    table = pm.datasets.customers(300).frame
+    query = {"target": "left", "algorithm": "evaep", "generations": 3}
+    found = ps.to_local(ps.mine_contrasts(Frame.of(table), **query))
+    assert_same(Frame.of(found.to_polars()), pm.mine_contrasts(table, **query))
 
 
 def test_contrasts_are_tested_on_other_rows():

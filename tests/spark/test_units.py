@@ -58,6 +58,7 @@ def test_itemsets(seed):
         {"top": 7},
         {"top": 5, "by": "area", "with_ties": True},
         {"skyline": "count, size"},
+        {"prefer": "a.area > b.area + 3"},
     )
     query |= limits_of(random, names) | question
     found = ps.mine_itemsets(Frame.of({"items": rows}), units=pick(random, 1, 3, 9), **query)
@@ -73,6 +74,7 @@ def test_rules(seed):
         random,
         *[{}] * 3,
         {"consequent": names[:3]},
+        {"algorithm": "apriori"},
         {"antecedent": names[:4], "max_exceptions": 3},
         {"where": "lift > 1.1", "alpha": 1},
         {"top": 6, "by": "lift"},
@@ -137,7 +139,9 @@ def test_contrasts_in_a_table(seed):
     (random, table), query = table_of(seed), CONTRASTS[seed % len(CONTRASTS)] | {"target": "left"}
     reading = pick(random, {"bins": 3}, {"cuts": "entropy"}, {"cuts": "age=30,50", "bins": 2})
     reading |= {"negations": random.random() < 0.3}
-    found = ps.mine_contrasts(Frame.of(table), units=pick(random, 1, 5), **reading, **query)
+    is_listed = query.get("kind") in ("emerging", "jumping") and "top" not in query
+    units = pick(random, 1, 9) if is_listed else None
+    found = ps.mine_contrasts(Frame.of(table), units=units, **reading, **query)
     assert_same(found, pm.mine_contrasts(pm.read_table(table, **reading), **query))
 
 

@@ -86,15 +86,17 @@ def mine_contrasts(
     frame, target = with_target(data, after, keywords["target"])
     if keywords["partitions"] is not None:
         frame = frame.repartition(whole_number("partitions", keywords["partitions"], 1))
+    resources = Resources.of(Blocks.of(frame).slots, units, keywords)
     with Store() as store:
         is_period, numeric = after is not None, keywords["numeric"]
         numeric = False if numeric is None and keywords["positive"] is not None else numeric
-        groups = spread_groups(frame, target, is_period, item, numeric, reading, store)
-        resources = Resources.of(Blocks.of(frame).slots, units, keywords)
+        groups = spread_groups(frame, target, is_period, item, numeric, reading, store, resources)
         job = _Job(**vars(local.plan_contrasts(groups, **keywords)))
         job = replace(job, result_type=_Fuzzy) if job.result_type is FuzzyContrasts else job
         if job.is_listed:
             return store.kept_for(job.listed(resources))
+        if units is not None:
+            raise OptionError("This query adds counts over the partitions, so it has no `units=`.")
         if job.query.kind_name == "subgroup" and not (job.question.selects or job.query.diverse):
             raise not_on_spark("Listing all subgroups", 'Keep the `top=`, or ask for "emerging".')
         return frame_of_few(data.sparkSession, job.collect())

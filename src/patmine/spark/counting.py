@@ -29,8 +29,8 @@ _WORDS_AT_ONCE = 1 << 20
 class _Part(Partitions):
     """The rows of one block."""
 
-    def __init__(self, groups: Groups, vocabulary: Vocabulary) -> None:
-        self.rows = rows = Rows(groups, vocabulary, Run(threads=1, progress=False))
+    def __init__(self, groups: Groups, vocabulary: Vocabulary, run: Run) -> None:
+        self.rows = rows = Rows(groups, vocabulary, run)
         self._parts = [rows]
         if isinstance(groups.data, Table):  # its bitsets are all that is needed of it
             _ = rows.bits
@@ -79,9 +79,9 @@ class SpreadRows(Rows):
 
     @cached_property
     def _parts(self) -> Blocks[_Part]:
-        vocabulary = self.vocabulary
+        vocabulary, run = self.vocabulary, self.groups.resources.run
         blocks: Blocks[Groups] = self.groups.blocks_for(vocabulary)
-        return blocks.map(lambda groups: _Part(groups, vocabulary)).stored(self.groups.store)
+        return blocks.map(lambda groups: _Part(groups, vocabulary, run())).stored(self.groups.store)
 
     def tally(self, target: int, sets: Ragged) -> Any:
         """Count each set in the class and in the other rows."""

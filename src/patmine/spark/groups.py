@@ -26,7 +26,7 @@ from patmine.data.values import NUMBER, Values
 from patmine.data.vocabulary import Vocabulary
 from patmine.io.table import read_like, read_table
 from patmine.spark.blocks import Blocks, Store
-from patmine.spark.options import not_on_spark
+from patmine.spark.options import Resources, not_on_spark
 from patmine.spark.reading import baskets_in, check_lists, column, own_name, spread
 
 _MOST_TARGETS = 10_000
@@ -57,12 +57,14 @@ class GroupsOutline(Groups):
 
     Attributes
     ----------
-    blocks_for, store
-        On the driver: their blocks, read for some vocabulary, and where to keep more.
+    blocks_for, store, resources
+        On the driver: their blocks, read for some vocabulary; where to keep more; and what the
+        tasks that count may use.
     """
 
     blocks_for: Any = None
     store: Any = None
+    resources: Any = None
 
     @classmethod
     def of(cls, data: Any, classes: _Classes, *handles: Any) -> GroupsOutline:
@@ -127,6 +129,7 @@ def spread_groups(
     numeric: bool | None,
     reading: dict[str, Any],
     store: Store,
+    resources: Resources,
 ) -> GroupsOutline:
     """Read a table or, with an `item`, baskets. `reading` holds keywords of `read_table`."""
     if item is not None:
@@ -151,7 +154,7 @@ def spread_groups(
             return classes.grouped(block, block.classes.to_numpy())
 
         blocks = baskets.blocks.flat_map(grouped)
-        return GroupsOutline.of(baskets.outline, classes, lambda _: blocks, store)
+        return GroupsOutline.of(baskets.outline, classes, lambda _: blocks, store, resources)
 
     def read(vocabulary: Vocabulary, block: pl.DataFrame) -> list[Groups]:
         return classes.grouped(read_like(block, vocabulary), classes.codes_of(block[name]))
@@ -163,7 +166,9 @@ def spread_groups(
         n_rows=n_rows,
         describe=partial(_described, stored, names, name, classes, reading),
     )
-    return GroupsOutline.of(table, classes, lambda own: stored.flat_map(partial(read, own)), store)
+    return GroupsOutline.of(
+        table, classes, lambda own: stored.flat_map(partial(read, own)), store, resources
+    )
 
 
 def _classes(blocks: Blocks[pl.DataFrame], target: str, numeric: bool | None) -> _Classes:

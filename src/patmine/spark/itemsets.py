@@ -86,6 +86,7 @@ class Job(GuidedJob):
     """A job that was planned on an outline, and runs on the rows of any branch."""
 
     resources: Resources
+    _rivals: Array = np.empty((0, 0))  # those of the driver's selection
 
     @classmethod
     def of(cls, planned: ItemsetJob | GuidedJob, resources: Resources) -> Job:
@@ -97,7 +98,6 @@ class Job(GuidedJob):
             planned = GuidedJob(planned, Question.parse(ITEMSET_FACTS), sources, False, False)
         job = cls.__new__(cls)
         vars(job).update(vars(planned), resources=resources)
-        check_among("kind", job._query.kind, ("frequent", "closed", "maximal"))
         check_facts(job._question.facts, ["any_count"])
         return job
 
@@ -141,8 +141,6 @@ class Job(GuidedJob):
         sets = sets.with_values(sets.values.astype(self._sources.vocabulary.code_type))
         batch = self._result(sets, counts, {}).take(np.flatnonzero(self._query.admits(sets)))
         return self._dressed(self._question.passing(batch))
-
-    _rivals: Array = np.empty((0, 0))
 
 
 class _Ranking(Job):

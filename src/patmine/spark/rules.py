@@ -4,7 +4,7 @@ from __future__ import annotations
 
 import math
 from collections.abc import Iterable, Iterator
-from dataclasses import dataclass, fields, replace
+from dataclasses import dataclass, replace
 from functools import partial
 from itertools import chain
 from typing import Any
@@ -18,6 +18,7 @@ from patmine.data.baskets import Baskets
 from patmine.data.covers import cover_counts
 from patmine.itemsets.result import Itemsets
 from patmine.itemsets.subsets import PIECE, CountIndex, without
+from patmine.patterns.batch import regrouped
 from patmine.patterns.stream import finished
 from patmine.query.diversity import POOL_GROWTH, first_pool
 from patmine.query.question import Question
@@ -59,10 +60,10 @@ def mine_rules(
     with Store() as store:
         baskets = spread_baskets(data, item, basket, store)
         planned = local.plan_rules(baskets.outline, **keywords)
-        correction = planned.none.correction and planned.none.correction()
-        planned.none = replace(planned.none, correction=lambda: correction)  # type: ignore[arg-type, return-value]
-        job = _Job(*(getattr(planned, field.name) for field in fields(planned)))
-        job.resources = Resources.of(baskets.blocks.slots, units, keywords)
+        assert planned.none.correction is not None
+        correction = planned.none.correction()  # its cache cannot travel
+        planned.none = replace(planned.none, correction=lambda: correction)
+        job = _Job(**vars(planned), resources=Resources.of(baskets.blocks.slots, units, keywords))
         has_threshold = keywords["min_support"] is not None or keywords["min_count"] is not None
         job.check(has_threshold)
         if job.question.selects:
@@ -77,11 +78,12 @@ class _Counted(BasketOutline):
     """An outline on the driver, which has the cluster count for it."""
 
     blocks: Any = None
+    resources: Any = None
 
 
 @counts_of.register(_Counted)
 def _counts_of(baskets: _Counted, *sides: Ragged) -> Array:
-    sets, run = Ragged.side_by_side(sides), Resources(1, 1, None).run
+    sets, run = Ragged.side_by_side(sides), baskets.resources.run
     counts: Array = baskets.blocks.total(lambda block: cover_counts(block, sets, run()))
     return counts
 
@@ -117,8 +119,9 @@ class _Job(RuleJob):
         query, places = self.query, self.resources.units
         # The sides of a rule need not hold what the whole must.
         asked = replace(query.itemsets, min_count=least, min_size=1, required=np.empty(0, np.int64))
-        sets = Job.of(replace(self.itemsets, query=asked), self.resources).listed(data)
-        dealt = sets.through(self._splits).flat_map(partial(self._dealt, SIDES[0])).dealt(places)
+        job = Job.of(replace(self.itemsets, query=asked), self.resources)
+        splits = job.listed(data).through(partial(self._splits, job.nothing))
+        dealt = splits.flat_map(partial(self._dealt, SIDES[0])).dealt(places)
         if query.max_consequent == 1:
             rules = dealt.through(partial(self._counted, SIDES[0], False))
         else:
@@ -151,9 +154,8 @@ class _Job(RuleJob):
         if not self._compares:
             return self._pool(data, least, question)
         assert question.top is not None
-        size, outline = first_pool(question.top), data.outline
-        own = {field.name: getattr(outline, field.name) for field in fields(outline)}
-        counted = _Counted(**own, blocks=data.blocks)
+        size = first_pool(question.top)
+        counted = _Counted(**vars(data.outline), blocks=data.blocks, resources=self.resources)
         while True:
             pool = self._pool(data, least, replace(question, top=size, with_ties=True))
             selection = question.selection(self.nothing, self.run)
@@ -177,10 +179,11 @@ class _Job(RuleJob):
 
         return best(gathered(self.listed(data, least).through(best), self.nothing))[0]
 
-    def _splits(self, batches: Iterable[Itemsets]) -> Iterator[Found | Rules]:
+    def _splits(self, none: Itemsets, batches: Iterable[Itemsets]) -> Iterator[Found | Rules]:
         """Yield the sets, and each way to divide them. Items move in rising order."""
         query = self.query
-        for batch in _in_larger(batches):
+        larger = regrouped(chain([none], batches))
+        for batch in (b.take(p) for b in larger for p in b.parts["pattern"].pieces(4 * PIECE)):
             sets = Found(Ragged(*batch.parts["pattern"].for_kernel()), batch.counts["count"])
             yield sets
             lefts, counts = sets.take(np.flatnonzero(query.itemsets.admits(sets.patterns)))
@@ -235,13 +238,3 @@ class _Job(RuleJob):
             yield rules.take(
                 np.flatnonzero(rules.column("confidence") >= self.query.min_confidence)
             )
-
-
-def _in_larger(batches: Iterable[Itemsets]) -> Iterator[Itemsets]:
-    """Join the small batches of a search, and cut the large ones."""
-    held: list[Itemsets] = []
-    for batch in chain(batches, [None]):
-        held += [] if batch is None else [batch]
-        if held and (batch is None or sum(map(len, held)) > PIECE // 4):
-            whole, held = held[0].concatenate(held), []
-            yield from map(whole.take, whole.parts["pattern"].pieces(4 * PIECE))

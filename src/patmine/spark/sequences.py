@@ -10,7 +10,7 @@ from typing import Any
 import numpy as np
 from pyspark.sql import DataFrame
 
-from patmine.core.arrays import Array, int32s
+from patmine.core.arrays import Array
 from patmine.core.errors import OptionError
 from patmine.core.ragged import Ragged
 from patmine.core.sorting import LOW
@@ -219,9 +219,7 @@ class _PrefixTree(Tree[Sequences]):
         opens = [*(token < n_items for token in path), True]
 
         def insert(place: int, tokens: Array, after: Path) -> None:
-            paths = np.tile(int32s([*path[:place], 0, *after]), (len(tokens), 1))
-            paths[:, place] = tokens
-            parts.append(Ragged(np.arange(len(tokens) + 1) * paths.shape[1], paths.ravel()))
+            parts.append(units.extended(path[:place], tokens, after))
 
         for place, after in enumerate(path[place:] for place in range(len(path) + 1)):
             if opens[place]:

@@ -10,6 +10,7 @@ from __future__ import annotations
 
 import heapq
 from abc import ABC, abstractmethod
+from collections import defaultdict
 from collections.abc import Iterable, Iterator
 from dataclasses import dataclass
 from functools import partial
@@ -29,7 +30,7 @@ PROBED = 30_000  # so many patterns of a sample show where the tree is heavy
 ROWS_A_PATTERN = 12  # handing one to Spark takes as long as reading so many rows
 _SAMPLED_ENTRIES = 1 << 18
 _LEAST_SAMPLED_COUNT = 3
-_MOST_CROWN = 200  # and a few more for each unit
+_MOST_CROWN, _CROWN_A_UNIT = 200, 4
 
 
 class Found(NamedTuple):
@@ -182,7 +183,10 @@ def survey(
     costs: dict[Path, dict[int, float]] = {}
     path: Path
     heavy: list[tuple[float, Path, Array]] = [(0, (), np.arange(len(paths)))]
-    while heavy and len(costs) < _MOST_CROWN + 4 * units:
+    most_crown = _MOST_CROWN + _CROWN_A_UNIT * max(
+        units, size.entries // tree.resources.most_entries
+    )
+    while heavy and len(costs) < most_crown:
         _, path, below = heapq.heappop(heavy)
         below = below[lengths[below] > len(path)]
         tokens, owners = np.unique(
@@ -211,10 +215,11 @@ def divided(
     own, *counts = np.split(count(Ragged.concatenate(parts)), np.cumsum([*map(len, parts[:-1])]))
     best = np.array([each.max(initial=0) for each in counts[len(paths) :]])
     is_kept = (own >= tree.min_count) & (best < (tree.min_count if tree.kind == "maximal" else own))
-    branches, estimates = [], []
+    branches, estimates, split = [], [], defaultdict(list)
+    for path in paths[1:]:
+        split[path[:-1]].append(path[-1])
     for path, following, below, rows in zip(paths, tokens, children, counts, strict=False):
-        split = [other[-1] for other in paths if other and other[:-1] == path]
-        kept = np.flatnonzero((rows >= tree.min_count) & ~np.isin(following, split))
+        kept = np.flatnonzero((rows >= tree.min_count) & ~np.isin(following, split[path]))
         branches.append(Found(below, rows).take(kept))
         estimates += [costs[path].get(token, 0) for token in following[kept].tolist()]
     heads = Ragged.concatenate([each.patterns for each in branches])
@@ -225,10 +230,10 @@ def divided(
     return Plan(Found(crown, own).take(np.flatnonzero(is_kept)), units)
 
 
-def extended(path: Path, tokens: Array) -> Ragged:
-    """Return a path with each of some tokens after it."""
-    paths = np.empty((len(tokens), len(path) + 1), np.int32)
-    paths[:, :-1], paths[:, -1] = path, tokens
+def extended(path: Path, tokens: Array, after: Path = ()) -> Ragged:
+    """Return a path with each of some tokens in turn, and then the same ending."""
+    paths = np.tile(np.array([*path, 0, *after], np.int32), (len(tokens), 1))
+    paths[:, len(path)] = tokens
     return Ragged(np.arange(len(tokens) + 1) * paths.shape[1], paths.ravel())
 
 
