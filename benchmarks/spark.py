@@ -19,9 +19,9 @@ import patmine as pm
 from benchmarks.workloads import SCRATCH, data_file
 from tests.cluster import local_cluster
 
-RACES = ("itemsets chess@960", "itemsets T10I4D1M@100")
-RACES += ("sequences FIFA@2045", "sequences SIGN@37")
-DIVISIONS = ("itemsets T10I4D1M@100", "itemsets chess@1280", "sequences FIFA@2045")
+RACES = ("itemsets chess@960", "itemsets T10I4D400K@40")
+RACES += ("sequences FIFA@2250", "sequences SIGN@37")
+DIVISIONS = ("itemsets T10I4D400K@40", "itemsets chess@1280", "sequences FIFA@2250")
 _COPIES, _SMALL_HEAP = 25, 512
 
 
@@ -76,7 +76,7 @@ def large_table() -> Iterator[list[str]]:
     from patmine import spark as ps
 
     yield ["", "Measured"]
-    baskets, support = pm.datasets.agrawal_srikant("T10I4D1M"), 0.005
+    baskets, support = pm.datasets.agrawal_srikant("T10I4D1M"), 0.0075
     items = baskets.to_polars().select(pl.col("items").cast(pl.List(pl.Int64)))
     items.write_parquet(path := SCRATCH / "T10I4D1M.parquet")
     with _cluster(_SMALL_HEAP) as (spark, log), _peak_of_executors() as peaks:
@@ -120,7 +120,7 @@ def _workload(spark, race: str):
         lists = pm.read_sequences(data_file(name)).to_polars()["events"]
         lists = lists.cast(pl.List(pl.List(pl.Int32)))
     else:
-        is_made = name == "T10I4D1M"
+        is_made = name.startswith("T10")
         baskets = pm.datasets.agrawal_srikant(name) if is_made else pm.read_baskets(data_file(name))
         lists = baskets.to_polars()["items"].cast(pl.List(pl.Int32))
     lists.to_frame("items").write_parquet(path := SCRATCH / f"spark-{name}.parquet")

@@ -42,6 +42,13 @@ def test_itemsets(spark, baskets, kind, monkeypatch):
     assert_same(found, pm.mine_itemsets(baskets, **query))
 
 
+def test_items_of_32_bits_come_back_so(spark):
+    frame = spark.createDataFrame([([1, -(2**31)],), ([1],)], "items array<int>")
+    found = ps.mine_itemsets(frame, min_count=1, min_size=2, units=1)
+    assert found.dtypes[0] == ("pattern", "array<int>")
+    assert found.first().pattern == [-(2**31), 1]
+
+
 def test_rules_from_lines_recommend(spark, baskets):
     lists = baskets.to_polars().select(order=pl.int_range(pl.len()), items="items")
     lines = frame_of(spark, lists.explode("items", empty_as_null=False))

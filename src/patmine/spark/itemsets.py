@@ -71,8 +71,8 @@ def mine_itemsets(
         resources = Resources.of(baskets.blocks.slots, units, keywords)
         job = Job.of(local.plan_itemsets(baskets.outline, **keywords), resources)
         if job.can_stream:
-            return store.kept_for(frame_of(job.listed(baskets), job.nothing))
-        return frame_of_few(data.sparkSession, _Ranking(job, baskets).answer())
+            return store.kept_for(frame_of(job.listed(baskets), job.nothing, baskets.integers))
+        return frame_of_few(data.sparkSession, _Ranking(job, baskets).answer(), baskets.integers)
 
 
 def spread_baskets(data: DataFrame, item: str, basket: Any, store: Store) -> Spread[Baskets]:

@@ -70,10 +70,11 @@ class SequenceOutline(Sequences):
 
 @dataclass(frozen=True, eq=False)
 class Spread(Generic[Data]):
-    """Data on a cluster, in the codes of one vocabulary."""
+    """Data on a cluster, in the codes of one vocabulary. Its items may be some `integers`."""
 
     outline: Data
     blocks: Blocks[Data]
+    integers: Any = pl.Int64
 
     @property
     def size(self) -> BasketOutline:
@@ -116,9 +117,7 @@ def as_lists(frame: DataFrame, item: str, key: tuple[str, Any], time: str | None
 
 def check_lists(frame: DataFrame, item: str, depths: tuple[int, ...]) -> None:
     """Refuse items that are not integers or texts in arrays of some depth, and odd times."""
-    kind, depth = frame.schema["items"].dataType, 0
-    while isinstance(kind, types.ArrayType):
-        kind, depth = kind.elementType, depth + 1
+    kind, depth = _elements(frame)
     if depth not in depths or not isinstance(kind, types.IntegralType | types.StringType):
         key = "sequence" if depths[1:] else "basket"
         raise InputError(
@@ -131,6 +130,14 @@ def check_lists(frame: DataFrame, item: str, depths: tuple[int, ...]) -> None:
                 f"`time=` gives {times.simpleString()}, where each event needs a timestamp, a "
                 "date or a whole number. Cast it."
             )
+
+
+def _elements(frame: DataFrame) -> tuple[types.DataType, int]:
+    """Return the type of the items, and how deep in arrays they are."""
+    kind, depth = frame.schema["items"].dataType, 0
+    while isinstance(kind, types.ArrayType):
+        kind, depth = kind.elementType, depth + 1
+    return kind, depth
 
 
 def _flat(lists: pl.Series) -> tuple[Array, pl.Series]:
@@ -197,7 +204,8 @@ def spread(frame: DataFrame, read: Callable[..., Data], store: Store) -> Spread[
     codes = vocabulary.codes_of(items["name"])
     recode = partial(_recoded, vocabulary, items["item"], codes)
     outline = _outline(census._replace(items=items), vocabulary, codes)
-    return Spread(outline, blocks.map(recode))
+    is_long = isinstance(_elements(frame)[0], types.LongType)
+    return Spread(outline, blocks.map(recode), pl.Int64 if is_long else pl.Int32)
 
 
 def _block(read: Callable[..., Any], frame: pl.DataFrame) -> _Block:

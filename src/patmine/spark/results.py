@@ -6,7 +6,7 @@ import json
 from collections.abc import Callable, Iterable, Iterator
 from contextlib import suppress
 from dataclasses import asdict, replace
-from itertools import chain
+from itertools import groupby
 from typing import Any
 
 import numpy as np
@@ -27,6 +27,7 @@ from patmine.patterns.stream import Found
 from patmine.spark.blocks import Blocks
 
 _KEY = "patmine"
+_LARGE = 1 << 14  # patterns, which are worth a batch of their own
 # The counts that no column shows, from those that do.
 _HIDDEN: dict[str, Callable[[int], pl.Expr]] = {
     "antecedent_count": lambda n: pl.col("count") / pl.col("confidence"),
@@ -46,32 +47,40 @@ def gathered(batches: Blocks[Found], like: Found) -> Iterator[Found]:
     return (replace(like, **own) for own in batches.map(bare).gathered())
 
 
-def frame_of(batches: Blocks[Found], like: Found) -> DataFrame:
-    """Return the frame of a result whose batches stay on the executors."""
+def frame_of(batches: Blocks[Found], like: Found, integers: Any = pl.Int64) -> DataFrame:
+    """Return the frame of a result whose batches stay on the executors.
+
+    `integers` is the type of the user's own items, unless they are texts.
+    """
 
     def in_arrow(own: Iterable[Found]) -> Iterator[pa.RecordBatch]:
         dressed = (replace(like, **bare(batch)) for batch in own)
-        for batch in regrouped(chain([like], dressed)):
-            yield from for_spark(batch.to_polars()).to_batches()
+        for is_large, run in groupby(dressed, lambda batch: len(batch) >= _LARGE):
+            for batch in run if is_large else regrouped(run):
+                yield from for_spark(batch.to_polars(), integers).to_batches()
 
-    return batches.through(in_arrow).to_frame(_schema(like))
+    return batches.through(in_arrow).to_frame(_schema(like, integers))
 
 
-def frame_of_few(session: SparkSession, found: Patterns) -> DataFrame:
+def frame_of_few(session: SparkSession, found: Patterns, integers: Any = pl.Int64) -> DataFrame:
     """Return the frame of a result that the driver holds, in its order."""
-    table: Any = for_spark(found.to_polars())
-    return session.createDataFrame(table, _schema(found))
+    table: Any = for_spark(found.to_polars(), integers)
+    return session.createDataFrame(table, _schema(found, integers))
 
 
-def for_spark(frame: pl.DataFrame) -> pa.Table:
-    """Put a frame in the Arrow types that Spark takes."""
-    table = frame.cast({name: _plain(dtype) for name, dtype in frame.schema.items()}).to_arrow()
+def for_spark(frame: pl.DataFrame, integers: Any = pl.Int64) -> pa.Table:
+    """Put a frame in the Arrow types that Spark takes. `integers` is the type of those in lists."""
+    types: Any = {
+        name: _plain(dtype, integers if dtype.is_nested() else pl.Int64)
+        for name, dtype in frame.schema.items()
+    }
+    table = frame.cast(types).to_arrow()
     return table.cast(pa.schema([(field.name, _small(field.type)) for field in table.schema]))
 
 
-def schema_of(frame: pl.DataFrame) -> StructType:
+def schema_of(frame: pl.DataFrame, integers: Any = pl.Int64) -> StructType:
     """Return the Spark schema of a frame."""
-    return from_arrow_schema(for_spark(frame.clear()).schema, prefer_timestamp_ntz=True)
+    return from_arrow_schema(for_spark(frame.clear(), integers).schema, prefer_timestamp_ntz=True)
 
 
 def to_local(result: DataFrame) -> Any:
@@ -112,8 +121,8 @@ def to_local(result: DataFrame) -> Any:
     return found.sort()
 
 
-def _schema(like: Patterns) -> StructType:
-    schema = schema_of(like.take(slice(0)).to_polars())
+def _schema(like: Patterns, integers: Any) -> StructType:
+    schema = schema_of(like.take(slice(0)).to_polars(), integers)
     description = {
         "result": like.name,
         "origin": asdict(like.origin),
@@ -130,10 +139,10 @@ def _items(lists: pl.Series) -> pl.Series:
     return _items(lists.explode(empty_as_null=False)) if lists.dtype.is_nested() else lists
 
 
-def _plain(dtype: Any) -> Any:
+def _plain(dtype: Any, integers: Any) -> Any:
     if isinstance(dtype, pl.List):
-        return pl.List(_plain(dtype.inner))
-    return pl.String if dtype == pl.Enum else pl.Int64 if dtype.is_integer() else dtype
+        return pl.List(_plain(dtype.inner, integers))
+    return pl.String if dtype == pl.Enum else integers if dtype.is_integer() else dtype
 
 
 def _small(dtype: pa.DataType) -> pa.DataType:

@@ -68,9 +68,9 @@ def mine_rules(
         job.check(has_threshold)
         if job.question.selects:
             found = finished(job.best(baskets, has_threshold), job.run, job.why_empty)
-            return frame_of_few(data.sparkSession, found)
+            return frame_of_few(data.sparkSession, found, baskets.integers)
         least = job.query.least_count
-        return store.kept_for(frame_of(job.listed(baskets, least), job.nothing))
+        return store.kept_for(frame_of(job.listed(baskets, least), job.nothing, baskets.integers))
 
 
 @dataclass(frozen=True, eq=False, repr=False)

@@ -73,9 +73,13 @@ def mine_sequences(
         if hunt.question.selects:
             found = _Ranking(**_fields(hunt), data=sequences).collect()
             found = found if found.is_ordered else found.sort()
-            return frame_of_few(data.sparkSession, found.with_measures(*measures))
+            return frame_of_few(
+                data.sparkSession, found.with_measures(*measures), sequences.integers
+            )
         batches = hunt.listed(sequences).map(lambda batch: batch.with_measures(*measures))
-        return store.kept_for(frame_of(batches, hunt.nothing.with_measures(*measures)))
+        return store.kept_for(
+            frame_of(batches, hunt.nothing.with_measures(*measures), sequences.integers)
+        )
 
 
 def _planned(
