@@ -7,7 +7,6 @@ import time
 from collections import defaultdict
 from collections.abc import Iterator
 from contextlib import contextmanager, suppress
-from functools import partial
 from pathlib import Path
 from tempfile import TemporaryDirectory
 
@@ -19,9 +18,14 @@ import patmine as pm
 from benchmarks.workloads import SCRATCH, data_file
 from tests.cluster import local_cluster
 
-RACES = ("itemsets chess@960", "itemsets T10I4D400K@40")
-RACES += ("sequences FIFA@2250", "sequences SIGN@37")
-DIVISIONS = ("itemsets T10I4D400K@40", "itemsets chess@1280", "sequences FIFA@2250")
+RACES = ("sequences FIFA@2250", "sequences SIGN@58", "itemsets chess@960", "itemsets chess@1280")
+RACES += ("itemsets T10I4D1M@100",)
+DIVISIONS = (
+    "sequences FIFA@2454",
+    "sequences SIGN@58",
+    "itemsets chess@1280",
+    "itemsets chess@960",
+)
 _COPIES, _SMALL_HEAP = 25, 512
 
 
@@ -45,30 +49,15 @@ def spark_table(only: list[str], repeats: int) -> Iterator[list[str]]:
 
 
 def unit_table(only: list[str]) -> Iterator[list[str]]:
-    yield [
-        "Workload",
-        "Data MB",
-        "Units",
-        "Shuffle MB",
-        "Most MB of a unit",
-        "Longest unit",
-        "Mean",
-    ]
-    with _cluster(2048) as (spark, log):
+    yield ["Workload", "Shuffle MB", "Most for a unit, MB", "Longest unit s", "Mean s"]
+    with _cluster(4096) as (spark, log):
         for race in (race for race in DIVISIONS if all(word in race for word in only)):
             task, frame, least = _workload(spark, race)
-            size = frame.toArrow().nbytes
-            _digest(_ours(task, frame, frame.count() * 19 // 20))
-            for units in 6, 48:
-                timed(partial(_discard, _ours(task, frame, least, units=units)))
-                seconds, read = _last_stage(spark, log)
-                yield [
-                    race,
-                    f"{size / 1e6:.3g}",
-                    str(len(read)),
-                    *(f"{each / 1e6:.3g}" for each in (read.sum(), read.max())),
-                    *(f"{each:.2f} s" for each in (seconds.max(), seconds.mean())),
-                ]
+            for _ in range(2):
+                _discard(_ours(task, frame, least))
+            seconds, read = _last_stage(spark, log)
+            figures = read.sum() / 1e6, read.max() / 1e6, seconds.max(), seconds.mean()
+            yield [race.split()[1], *(f"{figure:.2f}" for figure in figures)]
 
 
 def large_table() -> Iterator[list[str]]:
@@ -129,10 +118,10 @@ def _workload(spark, race: str):
     return task, frame, int(least)
 
 
-def _ours(task: str, frame, least: int, **keywords):
+def _ours(task: str, frame, least: int):
     from patmine import spark as ps
 
-    return getattr(ps, f"mine_{task}")(frame, min_count=least, **keywords)
+    return getattr(ps, f"mine_{task}")(frame, min_count=least)
 
 
 def _mllib(task: str, frame, least: int):
