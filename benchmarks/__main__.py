@@ -8,6 +8,12 @@ from benchmarks.constraints import constraint_table
 from benchmarks.contrasts import contrast_table, fluke_table
 from benchmarks.costs import growth_table, memory_table, process_table
 from benchmarks.graphs import region_table, subgraph_table
+from benchmarks.privacy import (
+    anonymity_table,
+    breach_table,
+    private_contrast_table,
+    private_itemset_table,
+)
 from benchmarks.published import comparison_table, partition_table, spmf_table
 from benchmarks.races import ratio_table
 from benchmarks.rules import mlxtend_table, recommending_table, rule_fluke_table, rule_table
@@ -74,6 +80,10 @@ TABLES = {
     "long-streams": lambda options: long_stream_table(),
     "fuzzy-streams": lambda options: fuzzy_stream_table(),
     "pipes": lambda options: piped_table(),
+    "anonymity": lambda options: anonymity_table(options.repeats),
+    "breaches": lambda options: breach_table(),
+    "private-itemsets": lambda options: private_itemset_table(),
+    "private-contrasts": lambda options: private_contrast_table(),
     "memory": lambda options: memory_table(),
     "growth": lambda options: growth_table(options.repeats),
     "processes": lambda options: process_table(options.repeats),

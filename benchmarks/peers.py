@@ -18,6 +18,7 @@ _INSTALL = {
     "pysubgroup": ["pysubgroup==0.9.0"],
     "sd4py": ["sd4py==0.1.7", "pandas<3", "setuptools<80"],
     "pbc4cip": ["PBC4cip==0.0.0.8", "numpy<1.24", "pandas<2", "scikit-learn<1.4", "scipy<1.12"],
+    "pycanon": ["pycanon==1.3.6"],
     "mlxtend": ["mlxtend==0.25.0"],
     "colocation": ["general-colocation==1.0.5", "pandas<2", "numpy<2", "geopandas<1"],
     "skmine": [

@@ -37,6 +37,17 @@ _COMMANDS = {
     "classify": "Cross-validate a classifier, and print its scores and its patterns.",
     "summarize": "Find a few patterns that together describe the data.",
     "stream": "Mine a file, a pipe or a Kafka topic as it comes, and print results as JSON Lines.",
+    "anonymity": "Measure a table's k-anonymity, l-diversity and t-closeness.",
+    "anonymize": "Blur a table until every row hides among like ones.",
+    "randomize": "Flip the items of each basket at random.",
+    "perturb": "Keep each row of a table, or replace it by a random one.",
+    "add-noise": "Add normal noise to columns of numbers.",
+    "estimate": "Find the frequent itemsets of data that was randomized or perturbed.",
+    "private-itemsets": "Find the commonest itemsets, with differential privacy.",
+    "private-contrast": "Find what sets a class apart, with differential privacy.",
+    "hide": "Delete few items from baskets, until some itemsets or rules cannot be mined.",
+    "audit": "Bound the counts that a reader of a saved result can deduce.",
+    "joint-itemsets": "Find the frequent itemsets of several parties, who keep their rows.",
     "profile": "Describe baskets, sequences or graphs and the thresholds worth trying, or a table.",
     "show": "Print or convert a result that was saved as Parquet.",
     "explore": "Explore data, or a saved result, on a local page.",
@@ -50,6 +61,11 @@ _MODULES |= dict.fromkeys(["sequences", "sequence-rules", "episodes", "periodic"
 _MODULES |= dict.fromkeys(["subgraphs", "regions"], "graphs") | {"summarize": "summaries"}
 _MODULES |= dict.fromkeys(["colocations", "colocation-rules", "spatial-rules"], "spatial")
 _MODULES |= dict.fromkeys(["groups", "routes", "fine-routes", "routines"], "spatial")
+_MODULES |= dict.fromkeys(
+    ["anonymity", "anonymize", "randomize", "perturb", "add-noise"], "privacy"
+)
+_MODULES |= dict.fromkeys(["estimate", "private-itemsets", "private-contrast", "hide"], "privacy")
+_MODULES |= dict.fromkeys(["audit", "joint-itemsets"], "privacy")
 _MODULES |= {"stream": "streams"}
 _MODULES |= {name: name for name in ("contrast", "classify", "explore", "profile")}
 

@@ -33,12 +33,8 @@ class Destination(NamedTuple):
 
     def apart_from(self, *inputs: str | None) -> Self:
         """Refuse to write over one of the inputs."""
-        target = Path(self.path or "").expanduser()
-        for source in (Path(name).expanduser() for name in inputs if name):
-            if self.path and source.exists() and target.exists() and target.samefile(source):
-                raise OptionError(
-                    "-o names an input file, which would be lost. Choose another name."
-                )
+        if any(are_one_file(self.path, name) for name in inputs):
+            raise OptionError("-o names an input file, which would be lost. Choose another name.")
         return self
 
     def deliver(
@@ -70,6 +66,12 @@ class Destination(NamedTuple):
             files.write(batches, sys.stdout.buffer, self.format)
         else:
             found.save(self.path)
+
+
+def are_one_file(first: str | None, second: str | None) -> bool:
+    """Say whether two names are of the same existing file."""
+    one, other = (Path(name or "").expanduser() for name in (first, second))
+    return bool(first and second) and one.exists() and other.exists() and one.samefile(other)
 
 
 def destination(

@@ -37,7 +37,9 @@ _TYPES: dict[str, Any] = {
     **dict.fromkeys(["antecedent", "consequent"], list[str] | None),
     **dict.fromkeys(["id", "ignore", "categories"], list[str] | None),
     "missing_values": Annotated[list[str] | None, _MAY_BE_NEGATIVE],
-    "cuts": str,
+    **dict.fromkeys(["cuts", "items", "domains", "person"], str | None),
+    **dict.fromkeys(["quasi_identifiers", "sensitive", "keep", "columns"], list[str] | None),
+    "parties": list[str],
     **dict.fromkeys(["sequence", "before", "starts_with", "ends_with"], list[str] | None),
     **dict.fromkeys(["time", "event", "gaps", "delays"], str | None),
     **dict.fromkeys(["idle_gap", "min_delay", "max_delay", "window", "max_period"], str | None),
@@ -108,7 +110,7 @@ def _options(function: Callable[..., Any], group: Group) -> list[inspect.Paramet
         entry.arg_name: " ".join((entry.description or "").split()) for entry in docstring.params
     }
     options = []
-    for keyword in inspect.signature(function).parameters.values():
+    for keyword in inspect.signature(function, eval_str=True).parameters.values():
         if keyword.kind is keyword.KEYWORD_ONLY:
             kind = _TYPES.get(keyword.name) or _SEVERAL.get(keyword.annotation, keyword.annotation)
             repeat = " Repeat it for several." if kind in _SEVERAL.values() else ""

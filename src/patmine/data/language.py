@@ -168,7 +168,7 @@ def _terms(column: Values, wording: Wording, classes: Array | None, n_classes: i
         return Terms(name, remark=_GIVES_AWAY)
     if given := wording.given_cuts.get(name):
         return Terms(name, given, has_missing=has_missing, cuts_tried=len(given))
-    if _identifies(column, n_distinct):
+    if identifies(column, n_distinct):
         return Terms(name, remark="Left out {}: different in nearly every row, as an id is.")
     if is_ordered and n_distinct > 1 and not (n_distinct == 2 and _are_ticks(column, ordered)):
         found = tuple(map(column.value, _cuts(column, ordered, wording, classes)))
@@ -224,7 +224,8 @@ def _renames(cells: Array, classes: Array) -> bool:
     return bool((of_class[classes] == cells).all())
 
 
-def _identifies(column: Values, n_distinct: int) -> bool:
+def identifies(column: Values, n_distinct: int) -> bool:
+    """Say whether a column looks like a name or a key of each row."""
     may_identify = column.kind == TEXT or (
         column.cells.dtype.kind in "iu" and column.kind == NUMBER and _ID_NAME.search(column.name)
     )

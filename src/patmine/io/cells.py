@@ -14,6 +14,7 @@ from patmine.io.reading import Reading
 
 _SEPARATORS = "|;\n\t,"  # the least likely inside a name first
 _SAMPLE = 1000
+_ITEM = re.compile(r'\s*(?:"((?:[^"\\]|\\.)*)"\s*(?=,|\Z)|([^,]+))')
 # A collection as Python, NumPy, R, JSON or Postgres prints it.
 _BRACKETED = r"(?s)^(?:frozenset|set|array|c)?(?:\(?[\[{](.*)[\]}]\)?|\((.*)\))$"
 QUOTED = r"""'(?:[^'\\]|\\.)*'|"(?:[^"\\]|\\.)*\""""
@@ -47,6 +48,12 @@ def split_cells(
     item = r"[^\s,]+" if are_numbers else rf"(?s){QUOTED}|[^\s,][^,]*"
     raw = _baskets_of(texts.str.extract_all(item), is_text=True)
     return replace(raw, names=pl.Series(map(_unquoted, raw.names), dtype=pl.String)), ""
+
+
+def items_in(text: str) -> list[str]:
+    """Split a typed set of items, which may be in braces and quotes as results are printed."""
+    found = _ITEM.findall(text.strip().removeprefix("{").removesuffix("}"))
+    return [re.sub(r"\\(.)", r"\1", in_quotes) or bare.strip() for in_quotes, bare in found]
 
 
 def _separator_in(sample: pl.Series, *, are_lists: bool, keys_repeat: bool) -> str | None:

@@ -38,6 +38,15 @@ def numbers_of(column: pl.Series, row_numbers: Array, reading: Reading, remedy: 
     return numbers
 
 
+def each_number(texts: pl.Series, decimal: str) -> Array:
+    """Read each text by itself, as a number or NaN. `decimal` settles only a doubtful mark."""
+    marks = decimal, ".,".replace(decimal, "")
+    either = pl.coalesce(pl.when(_number(mark).is_finite()).then(_number(mark)) for mark in marks)
+    spellings = texts.unique().drop_nulls()
+    numbers = spellings.to_frame("text").select(either).to_series()
+    return texts.replace_strict(spellings, numbers, default=None).cast(pl.Float64).to_numpy()
+
+
 def are_numbers(texts: pl.Series) -> pl.Series:
     """Mark the texts that are numbers with one decimal mark or the other."""
     either = pl.any_horizontal(_number(mark).is_finite() for mark in ".,")

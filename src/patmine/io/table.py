@@ -236,10 +236,20 @@ def method_and_cuts(cuts: Any) -> tuple[str, Mapping[Any, Any]]:
         return "quantile", cuts
     if not isinstance(cuts, str) or "=" not in cuts:
         return choice("cuts", cuts, METHODS), {}
-    parts = [part.rpartition("=") for part in cuts.split(";") if part.strip()]
-    if not all(column.strip() for column, _, _ in parts):
-        raise OptionError(f'Write `cuts=` like "age=30,40; fare=9.5", not {quoted(cuts)}.')
-    return "quantile", {column.strip(): values.split(",") for column, _, values in parts}
+    return "quantile", values_by_column("cuts", cuts)
+
+
+def values_by_column(option: str, text: str) -> dict[str, list[str]]:
+    """Read an option like "age=30,40; fare=9.5"."""
+    # A cut holds no "=", though a value may.
+    parts = [
+        part.rsplit("=", 1) if option == "cuts" else part.split("=", 1)
+        for part in text.split(";")
+        if part.strip()
+    ]
+    if not all(len(part) == 2 and part[0].strip() for part in parts):
+        raise OptionError(f'Write `{option}=` like "age=30,40; fare=9.5", not {quoted(text)}.')
+    return {column.strip(): values.split(",") for column, values in parts}
 
 
 def _checked_cuts(column: pl.Series, given: Any) -> tuple[str, tuple[Value, ...]]:

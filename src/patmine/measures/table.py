@@ -343,6 +343,8 @@ MEASURES = {
             "the two-sided p of its mean, by the variance of all rows",
             higher_is_better=False,
         ),
+        Measure("estimate", "its count before the data was perturbed, without bias"),
+        Measure("standard_error", "of that estimate", higher_is_better=False),
         Measure("usage", "times that the summary uses it", takes="class", kind=int, is_sum=True),
         Measure(
             "skips",

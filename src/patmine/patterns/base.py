@@ -39,10 +39,11 @@ _FEW = 300  # so many are sorted before Polars has planned its query
 
 
 class About(NamedTuple):
-    """The words for one pattern and for one row, and the measures that decide "best first"."""
+    """Words for one pattern, one row and all the rows, and the measures that rank."""
 
     noun: str
     row_noun: str
+    rows: str
     ranking: Sequence[str]
 
 
@@ -76,6 +77,7 @@ class Patterns(ABC):
     fact_names: ClassVar[frozenset[str]]  # those, and the ones that `_compute` gives
     ranking: ClassVar[tuple[str, ...]]  # the measures that decide "best first"
     is_flat: ClassVar[bool] = True  # else parts are not lists of items, and it has `encoded`
+    knows_rows: ClassVar[bool] = True  # else their number is private, and `origin` has 0
     view_names: ClassVar[tuple[str, ...]] = ("bars",)  # in the catalogue, the default first
 
     parts: dict[str, Ragged]
@@ -113,6 +115,8 @@ class Patterns(ABC):
     @property
     def n_rows(self) -> int:
         """The number of rows in the data."""
+        if not self.knows_rows:
+            raise OptionError("A private result does not know the number of rows.")
         return self.origin.n_rows
 
     @property
@@ -129,7 +133,8 @@ class Patterns(ABC):
     @property
     def about(self) -> About:
         """What plots and reports say of the result."""
-        return About(self._noun, self._row_noun, self._ranking)
+        rows = counted(self.n_rows, self._row_noun) if self.knows_rows else "private data"
+        return About(self._noun, self._row_noun, rows, self._ranking)
 
     @property
     def views(self) -> tuple[str, ...]:
@@ -416,7 +421,7 @@ class Patterns(ABC):
         source = "evaluated on" if origin.evaluated else "from"
         lines = [
             f"{counted(total, self._noun)} {'selected ' * origin.selected}{source} "
-            f"{counted(self.n_rows, self._row_noun)} ({', '.join(query)})"
+            f"{self.about.rows} ({', '.join(query)})"
         ]
         lines += origin.remarks
         if origin.stopped_by in ("time_limit", "max_memory"):

@@ -1,6 +1,7 @@
 """The stored format: plain Parquet, with a JSON description in its metadata."""
 
 import json
+import math
 import zlib
 from collections.abc import Iterable
 from contextlib import ExitStack, suppress
@@ -180,7 +181,8 @@ def _result(stored: Any, description: dict[str, Any]) -> Any:
         counts = {name: frame[name].to_numpy() for name in facts}
         for name, column in counts.items():
             _require(column.dtype == facts[name])
-            most = MOST_ENTRIES if name in sums else origin.n_rows
+            most = origin.n_rows if kind.knows_rows else math.inf
+            most = MOST_ENTRIES if name in sums else most
             _require(facts[name] is not int or ((column >= 0) & (column <= most)).all())
         for name, values in origin.labels.items():
             known = pl.Series(values, strict=False)

@@ -2,7 +2,6 @@
 
 from __future__ import annotations
 
-import re
 from collections.abc import Callable, Iterable, Mapping
 from dataclasses import dataclass
 from functools import cache
@@ -20,13 +19,13 @@ from patmine.core.run import Run
 from patmine.data.baskets import Baskets
 from patmine.data.vocabulary import UNKNOWN, Vocabulary
 from patmine.io.attributes import codes_of_cells
+from patmine.io.cells import items_in
 from patmine.io.numbers import numbers_of
 from patmine.io.opening import open_table
 from patmine.io.reading import Reading
 from patmine.rules.sets import containing
 
 _COLUMNS = ("antecedent", "consequent", "confidence")
-_ITEM = re.compile(r'\s*(?:"((?:[^"\\]|\\.)*)"\s*(?=,|\Z)|([^,]+))')
 
 
 @dataclass(frozen=True, eq=False)
@@ -108,8 +107,7 @@ def _stated(source: Any) -> tuple[list[Any], list[float]]:
 def _codes(side: Any, baskets: Baskets, match: Callable[[str], int]) -> list[int]:
     """Look up a list of items, one item, or a text of several as results are printed."""
     if isinstance(side, str) and not {*side}.isdisjoint(',{"') and match(side) == UNKNOWN:
-        found = _ITEM.findall(side.strip().removeprefix("{").removesuffix("}"))
-        side = [re.sub(r"\\(.)", r"\1", in_quotes) or bare for in_quotes, bare in found]
+        side = items_in(side)
     if isinstance(side, str) or not isinstance(side, Iterable):
         side = [] if side is None else [side]
     codes = (match(str(item)) for item in side)

@@ -80,7 +80,7 @@ def drawings(found: GraphPatterns, count: int = 9) -> Chart:
 
 def _captions(shown: GraphPatterns) -> list[str]:
     captions = [
-        f"in {count:,} of {words.rows_of(shown)} ({words.figure('support', count / shown.n_rows)})"
+        f"in {count:,} of {shown.about.rows} ({words.figure('support', count / shown.n_rows)})"
         for count in shown.counts["count"].tolist()
     ]
     for _, name, own in words.classes_of(shown):

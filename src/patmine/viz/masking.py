@@ -65,6 +65,10 @@ class Mask(NamedTuple):
         kept = found if is_kept.all() else found.take(np.flatnonzero(is_kept))
         if self.below == 1:
             return kept
+        if not found.knows_rows:
+            raise OptionError(
+                "The counts of a private result are noisy, and need no `mask_below=`."
+            )
         sizes = [found.n_rows, *(found.counts.get(n, ()) for n in ("rows_target", "rows_other"))]
         if any(self.hides(size).any() for size in sizes):  # type: ignore[arg-type]
             raise OptionError(

@@ -38,7 +38,7 @@ def report_of(found: Patterns, title: str | None, mask_below: int | None) -> str
     listed = mask.listed(found)
     is_touched = mask.touches(listed)
     clear = listed.take(np.flatnonzero(~is_touched)) if is_touched.any() else listed
-    title = title or f"{words.plural(found.about.noun).capitalize()} in {words.rows_of(found)}"
+    title = title or f"{words.plural(found.about.noun).capitalize()} in {found.about.rows}"
     # Plotly's encoder escapes what could end a script.
     figures = to_json_plotly([c.spec() | {"config": CONFIG} for c in charts_to_share(clear)])
     scripts = [get_plotlyjs(), asset("report.js")]
@@ -115,7 +115,7 @@ def _profile(found: Patterns, mask: Mask) -> str:
         heads = ["column", "type", "missing", "distinct values"]
         return _tag("p", f"{size}{shown}.") + _table(heads, cells)
     if not isinstance(profile, Profile):
-        return _tag("p", f"{words.rows_of(found)}. The result holds no more about them.")
+        return _tag("p", f"The result is from {found.about.rows}, and holds no more about that.")
     noun, top = found.about.row_noun, profile.top_items.rows()
     size = f"{counted(profile.rows, noun)} with {counted(profile.items, 'different item')}"
     common = [

@@ -24,6 +24,7 @@ def sentences_of(found: Patterns) -> list[str]:
     if isinstance(found, Findings):
         return found.findings()
     claim = next(claim for kinds, claim in _CLAIMS if isinstance(found, kinds))
+    claim = claim if found.knows_rows else _listed
     others = [name for name in found.measures if claim is _listed or name not in _SAID]
     sentences = []
     for row in found.with_measures(*found.count_names).to_text().iter_rows(named=True):
@@ -47,11 +48,11 @@ def _rule(row: Row, found: Patterns) -> str:
 
 def _share(row: Row, found: Patterns) -> str:
     share = words.figure("support", row["count"] / max(found.n_rows, 1))
-    return f"{row['pattern']} is in {row['count']:,} of {words.rows_of(found)} ({share})"
+    return f"{row['pattern']} is in {row['count']:,} of {found.about.rows} ({share})"
 
 
 def _times(row: Row, found: Patterns) -> str:
-    return f"{row['pattern']} occurs {counted(row['count'], 'time')} in {words.rows_of(found)}"
+    return f"{row['pattern']} occurs {counted(row['count'], 'time')} in {found.about.rows}"
 
 
 def _listed(row: Row, found: Patterns) -> str:

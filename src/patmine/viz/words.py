@@ -33,13 +33,8 @@ def extent(shown: int, found: Patterns, which: str = "The best") -> str:
     """Say how much of a result is shown, and whether the result is whole."""
     whole = counted(len(found), found.about.noun)
     words = f"{which} {shown:,} of {whole}; {len(found) - shown:,} are left out."
-    words = words if shown < len(found) else f"It shows the {whole}, from {rows_of(found)}."
+    words = words if shown < len(found) else f"It shows the {whole}, from {found.about.rows}."
     return words if found.complete else f"{words} The search was not exhaustive."
-
-
-def rows_of(found: Patterns) -> str:
-    """Say how large the data is."""
-    return counted(found.n_rows, found.about.row_noun)
 
 
 def plural(noun: str) -> str:
