@@ -241,9 +241,9 @@ def method_and_cuts(cuts: Any) -> tuple[str, Mapping[Any, Any]]:
 
 def values_by_column(option: str, text: str) -> dict[str, list[str]]:
     """Read an option like "age=30,40; fare=9.5"."""
-    # A cut holds no "=", though a value may.
+    # A number holds no "=", though a value of a domain may.
     parts = [
-        part.rsplit("=", 1) if option == "cuts" else part.split("=", 1)
+        part.split("=", 1) if option == "domains" else part.rsplit("=", 1)
         for part in text.split(";")
         if part.strip()
     ]

@@ -24,6 +24,7 @@ from patmine.core.run import Run
 from patmine.data.conditions import Condition, Habits
 from patmine.data.fuzzy import MOST_LABELS, Fuzzy, labels_between
 from patmine.data.language import Language, Terms
+from patmine.io.table import values_by_column
 from patmine.patterns.origin import Origin
 from patmine.query.significance import Correction
 from patmine.streams import breeding
@@ -363,8 +364,7 @@ def _chromosomes(rules: list[Rule], name: Any, genes: Genes) -> Array:
 def _checked_ranges(ranges: Any) -> dict[str, list[float]]:
     try:
         if isinstance(ranges, str):
-            parts = [part.rpartition("=") for part in ranges.split(";") if part.strip()]
-            ranges = {name.strip(): ends.split(",") for name, _, ends in parts}
+            ranges = values_by_column("ranges", ranges)
         checked = {name: [float(low), float(high)] for name, (low, high) in (ranges or {}).items()}
         if all(name and -math.inf < low < high < math.inf for name, (low, high) in checked.items()):
             return checked
