@@ -2,31 +2,29 @@
 
 from __future__ import annotations
 
-import html
-import shutil
-from abc import ABC, abstractmethod
+from abc import abstractmethod
 from collections.abc import Callable, Iterator, Sequence
 from contextlib import suppress
 from dataclasses import dataclass, field, replace
 from numbers import Integral
 from os import PathLike
-from typing import TYPE_CHECKING, Any, ClassVar, NamedTuple, Self, overload
+from typing import TYPE_CHECKING, Any, ClassVar, Self, overload
 
 import numpy as np
 import polars as pl
 
 from patmine.core.arrays import Array
-from patmine.core.catalogue import face
-from patmine.core.errors import OptionError, counted, import_extra, listed
-from patmine.core.options import several, whole_number
+from patmine.core.errors import OptionError, import_extra
+from patmine.core.options import whole_number
 from patmine.core.ragged import Ragged
 from patmine.core.run import Run, by_chunks, interruptibly
-from patmine.core.text import cell_texts, html_table, printable, text_table
+from patmine.core.text import cell_texts
 from patmine.data.vocabulary import Vocabulary
 from patmine.io.attributes import Attributes, read_attributes
 from patmine.measures.expression import Expression, Fact, Score
 from patmine.measures.parser import condition, parse
-from patmine.patterns.files import REPORT, created, format_of, save
+from patmine.patterns.display import SHOWN, Displayed
+from patmine.patterns.files import REPORT, format_of, save
 from patmine.patterns.origin import Origin
 
 if TYPE_CHECKING:
@@ -34,21 +32,11 @@ if TYPE_CHECKING:
     from scipy.sparse import csr_array
 
 MOST_SORTED = 100_000
-_SHOWN = 20
 _FEW = 300  # so many are sorted before Polars has planned its query
 
 
-class About(NamedTuple):
-    """Words for one pattern, one row and all the rows, and the measures that rank."""
-
-    noun: str
-    row_noun: str
-    rows: str
-    ranking: Sequence[str]
-
-
 @dataclass(frozen=True, eq=False, repr=False)
-class Patterns(ABC):
+class Patterns(Displayed):
     """Patterns with their counts, in flat arrays. Each method returns a new result.
 
     A subclass names its columns and says how its patterns match data.
@@ -71,14 +59,10 @@ class Patterns(ABC):
         With ``explain=True``, how the search used the query.
     """
 
-    name: ClassVar[str]  # in the catalogue
-    part_names: ClassVar[tuple[str, ...]]
     count_names: ClassVar[tuple[str, ...]]  # the facts that every result holds
     fact_names: ClassVar[frozenset[str]]  # those, and the ones that `_compute` gives
     ranking: ClassVar[tuple[str, ...]]  # the measures that decide "best first"
     is_flat: ClassVar[bool] = True  # else parts are not lists of items, and it has `encoded`
-    knows_rows: ClassVar[bool] = True  # else their number is private, and `origin` has 0
-    view_names: ClassVar[tuple[str, ...]] = ("bars",)  # in the catalogue, the default first
 
     parts: dict[str, Ragged]
     counts: dict[str, Array]
@@ -129,17 +113,6 @@ class Patterns(ABC):
         """The memory of the patterns and their counts."""
         arrays: list[Ragged | Array] = [*self.parts.values(), *self.counts.values()]
         return sum(array.nbytes for array in arrays)
-
-    @property
-    def about(self) -> About:
-        """What plots and reports say of the result."""
-        rows = counted(self.n_rows, self._row_noun) if self.knows_rows else "private data"
-        return About(self._noun, self._row_noun, rows, self._ranking)
-
-    @property
-    def views(self) -> tuple[str, ...]:
-        """The names that `plot` takes, the default first."""
-        return ("front",) * (len(several(self.query.get("skyline"))) > 1) + self.view_names
 
     def __len__(self) -> int:
         return len(self.counts["count"])
@@ -216,7 +189,7 @@ class Patterns(ABC):
         names = self._ranking if by is None else [by] if isinstance(by, str) else by
         return self._sorted(names, descending, canonical=len(self) <= MOST_SORTED)
 
-    def best(self, count: int = _SHOWN, by: str | None = None) -> Self:
+    def best(self, count: int = SHOWN, by: str | None = None) -> Self:
         """Return the first `count` of ``sort(by)``, without sorting the rest."""
         count, names = whole_number("count", count, 0), [by] if by else self._ranking
 
@@ -227,7 +200,7 @@ class Patterns(ABC):
         few: Self = interruptibly(contenders, len(self)) if 0 < count < len(self) else self
         return few._sorted(names, None, canonical=len(self) <= MOST_SORTED)[:count]
 
-    def head(self, count: int = _SHOWN) -> Self:
+    def head(self, count: int = SHOWN) -> Self:
         """Return the patterns that are shown: the first if the result is sorted, else the best."""
         return self[:count] if self.is_ordered else self.best(count)
 
@@ -392,79 +365,8 @@ class Patterns(ABC):
         else:
             save([self], path)
 
-    def plot(self, view: str | None = None, *, count: int | None = None) -> Any:
-        """Return a Plotly figure of the best `count` patterns, in one of the result's `views`."""
-        return face("chart")(self, view, count).figure()
-
-    def report(
-        self, path: str | PathLike[str], *, title: str | None = None, mask_below: int | None = None
-    ) -> None:
-        """Write one HTML file that works offline, and holds no row of the data.
-
-        With `mask_below`, hide the counts from 1 to below it, and the figures that give them away.
-        By default only the patterns of a single row are left out. With 1, none is.
-        """
-        if format_of(path) != REPORT:
-            raise OptionError("A report is a web page, so end its name in '.html'.")
-        page = face("report")(self, title, mask_below)
-        with created(path) as file:
-            file.write(page.encode(errors="replace"))
-
-    def header(self, total: int | None = None) -> str:
-        """Say in words what the result is. `total` is its size, if this is one batch of it."""
-        origin, total = self.origin, len(self) if total is None else total
-        query = [
-            f"{key}={_in_header(value)}"
-            for key, value in origin.query.items()
-            if key != "kind" and value != self._unremarkable.get(key, ())
-        ]
-        source = "evaluated on" if origin.evaluated else "from"
-        lines = [
-            f"{counted(total, self._noun)} {'selected ' * origin.selected}{source} "
-            f"{self.about.rows} ({', '.join(query)})"
-        ]
-        lines += origin.remarks
-        if origin.stopped_by in ("time_limit", "max_memory"):
-            lines.append(f"Incomplete: the search was stopped by {origin.stopped_by}.")
-        elif origin.stopped_by:
-            lines.append(f"Not exhaustive: {origin.stopped_by} search may miss better patterns.")
-        if origin.why_empty:
-            lines.append(f"Nothing was found: it {origin.why_empty}.")
-        if self.explanation:
-            lines += ["", *self.explanation.split("\n")]
-        return "\n".join(map(printable, lines))
-
-    _row_noun: ClassVar[str] = "row"
-    _unremarkable: ClassVar[dict[str, Any]] = {}  # query values that the header leaves out
-
-    def show(self, count: int = _SHOWN, width: int | None = None) -> str:
-        """Return the header, and an aligned table of the best `count` patterns."""
-        width = width or shutil.get_terminal_size((120, 0)).columns
-        blocks = [self.header()]
-        for title, frame, total in self._tables(count) if len(self) else ():
-            more = [f"... and {total - len(frame):,} more"] * (total > len(frame))
-            table = text_table(frame, width, len(self.parts))
-            blocks.append("\n".join([*filter(None, [printable(title)]), table, *more]))
-        return "\n\n".join(blocks)
-
-    def __repr__(self) -> str:
-        return self.show()
-
-    def _repr_html_(self) -> str:
-        header = html.escape(self.header()).replace("\n", "<br>")
-        tables = (
-            f"<p>{html.escape(title)}</p>" * bool(title) + html_table(frame)
-            for title, frame, _ in self._tables(_SHOWN)
-        )
-        return f"<p>{header}</p>{''.join(tables)}"
-
     def _tables(self, count: int) -> list[tuple[str, pl.DataFrame, int]]:
-        """Return what to show: a title, up to `count` patterns, and how many those stand for."""
         return [("", self.head(count).to_text(), len(self))]
-
-    @property
-    def _noun(self) -> str:
-        return " ".join([*filter(None, [self.query.get("kind")]), self.name.removesuffix("s")])
 
     @property
     def _ranking(self) -> Sequence[str]:
@@ -491,12 +393,6 @@ class Patterns(ABC):
         if data is None and self.data is None:
             raise OptionError("A saved result does not hold its data. Pass it as `data=`.")
         return self.data if data is None else self._read(data)
-
-
-def _in_header(value: Any) -> str:
-    if isinstance(value, list):
-        return listed(value, most=5)
-    return str(value) if not isinstance(value, str) or value.isidentifier() else repr(value)
 
 
 class PositionError(OptionError, IndexError):
