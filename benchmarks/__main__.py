@@ -8,6 +8,7 @@ from benchmarks.constraints import constraint_table
 from benchmarks.contrasts import contrast_table, fluke_table
 from benchmarks.costs import growth_table, memory_table, process_table
 from benchmarks.graphs import region_table, subgraph_table
+from benchmarks.phrases import phrase_race_table, quality_table, text_table
 from benchmarks.privacy import (
     anonymity_table,
     breach_table,
@@ -76,6 +77,9 @@ TABLES = {
     "places": lambda options: place_table(options.repeats),
     "movement": lambda options: movement_table(options.repeats),
     "periods": lambda options: recovery_table(),
+    "phrases": lambda options: phrase_race_table(options.repeats),
+    "segphrase": lambda options: quality_table(options.repeats),
+    "texts": lambda options: text_table(options.repeats),
     "updates": lambda options: update_table(),
     "long-streams": lambda options: long_stream_table(),
     "fuzzy-streams": lambda options: fuzzy_stream_table(),

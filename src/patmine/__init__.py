@@ -28,6 +28,7 @@ if TYPE_CHECKING:
     from patmine.data.positions import Places, Tracks
     from patmine.data.sequences import Sequences
     from patmine.data.table import Table
+    from patmine.data.texts import Texts
     from patmine.graphs.contrast import GraphContrasts
     from patmine.graphs.mine import mine_subgraphs, stream_subgraphs
     from patmine.graphs.regions.find import Regions, find_regions
@@ -37,6 +38,7 @@ if TYPE_CHECKING:
     from patmine.io.positions import read_places, read_tracks
     from patmine.io.sequences import read_sequences
     from patmine.io.table import read_table
+    from patmine.io.texts import read_texts
     from patmine.itemsets.mine import count_itemsets, mine_itemsets, stream_itemsets
     from patmine.itemsets.result import Itemsets
     from patmine.patterns.base import Patterns
@@ -71,6 +73,10 @@ if TYPE_CHECKING:
     from patmine.summaries.ranking import LearnedRanking
     from patmine.summaries.sampling import ItemsetSampler, sample_itemsets
     from patmine.summaries.selection import select_patterns
+    from patmine.text.phrases import mine_phrases
+    from patmine.text.result import Phrases
+    from patmine.text.topics.mine import mine_topics
+    from patmine.text.topics.result import Topics
 
 __version__ = "0.1.0"
 __all__ = [
@@ -96,6 +102,7 @@ __all__ = [
     "PatternStream",
     "Patterns",
     "PeriodicItemsets",
+    "Phrases",
     "Places",
     "Regions",
     "Routes",
@@ -108,8 +115,10 @@ __all__ = [
     "SpatialRules",
     "Subgraphs",
     "Table",
+    "Texts",
     "TimeLimitReached",
     "TooManyPatterns",
+    "Topics",
     "Tracks",
     "algorithms",
     "border_difference",
@@ -134,6 +143,7 @@ __all__ = [
     "mine_mean_rules",
     "mine_multilevel",
     "mine_periodic",
+    "mine_phrases",
     "mine_routes",
     "mine_routines",
     "mine_rules",
@@ -141,12 +151,14 @@ __all__ = [
     "mine_sequences",
     "mine_spatial_rules",
     "mine_subgraphs",
+    "mine_topics",
     "parse_pattern",
     "read_baskets",
     "read_graphs",
     "read_places",
     "read_sequences",
     "read_table",
+    "read_texts",
     "read_tracks",
     "sample_itemsets",
     "select_patterns",
@@ -182,6 +194,12 @@ _HOMES = {
     "data.table": ["Table"],
     "io.baskets": ["read_baskets"],
     "io.table": ["read_table"],
+    "data.texts": ["Texts"],
+    "io.texts": ["read_texts"],
+    "text.phrases": ["mine_phrases"],
+    "text.result": ["Phrases"],
+    "text.topics.mine": ["mine_topics"],
+    "text.topics.result": ["Topics"],
     "itemsets.mine": ["count_itemsets", "mine_itemsets", "stream_itemsets"],
     "itemsets.result": ["Itemsets"],
     "patterns.base": ["Patterns"],

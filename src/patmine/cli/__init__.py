@@ -34,6 +34,9 @@ _COMMANDS = {
     "routes": "Find the regions, or the kinds of place, that are visited in turn.",
     "fine-routes": "Find where the kinds of place are that are visited in turn.",
     "routines": "Find the periods of each object's visits, and where it is when.",
+    "phrases": "Find the runs of words that act as one.",
+    "segment": "Cut texts into phrases and words, from saved phrases, as CSV.",
+    "topics": "Find the topics of texts, and the phrases of each.",
     "classify": "Cross-validate a classifier, and print its scores and its patterns.",
     "summarize": "Find a few patterns that together describe the data.",
     "stream": "Mine a file, a pipe or a Kafka topic as it comes, and print results as JSON Lines.",
@@ -66,6 +69,7 @@ _MODULES |= dict.fromkeys(
 )
 _MODULES |= dict.fromkeys(["estimate", "private-itemsets", "private-contrast", "hide"], "privacy")
 _MODULES |= dict.fromkeys(["audit", "joint-itemsets"], "privacy")
+_MODULES |= dict.fromkeys(["phrases", "segment", "topics"], "phrases")
 _MODULES |= {"stream": "streams"}
 _MODULES |= {name: name for name in ("contrast", "classify", "explore", "profile")}
 

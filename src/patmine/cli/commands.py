@@ -75,7 +75,8 @@ def sample(name: str = "groceries", /, *, seed: int = 0) -> None:
     ----------
     name
         "groceries", the table "customers", the log "clicks", the places "town", the tracks "herds",
-        "check-ins" and "commuter", or an Agrawal-Srikant name such as T10I4D100K.
+        "check-ins" and "commuter", the texts "articles", or an Agrawal-Srikant name such as
+        T10I4D100K.
     seed
         Chooses the data.
     """
@@ -84,7 +85,7 @@ def sample(name: str = "groceries", /, *, seed: int = 0) -> None:
     if name == "customers":
         sys.stdout.write(datasets.customers(seed=seed).frame.write_csv())
         return
-    if name in ("clicks", "town", "herds", "check-ins", "commuter"):
+    if name in ("clicks", "town", "herds", "check-ins", "commuter", "articles"):
         rows = getattr(datasets, name.replace("-", "_"))(seed=seed)
         sys.stdout.write(rows.write_csv(datetime_format="%F %T"))
         return

@@ -92,6 +92,8 @@ RESULTS = {
     "routes": "patmine.spatial.routes:Routes",
     "fine-routes": "patmine.spatial.fine_routes:FineRoutes",
     "routines": "patmine.spatial.routines:Routines",
+    "phrases": "patmine.text.result:Phrases",
+    "topics": "patmine.text.topics.result:Topics",
 }
 
 VIEWS = {
@@ -112,6 +114,8 @@ VIEWS = {
     "drawings": View("patmine.viz.drawings:drawings"),
     "map": View("patmine.viz.maps:row_map", shows_rows=True),
     "route-map": View("patmine.viz.maps:route_map"),
+    "attraction": View("patmine.viz.phrases:attraction"),
+    "topics": View("patmine.viz.phrases:topics"),
     "participation": View("patmine.viz.spatial:participation"),
     "spans": View("patmine.viz.spatial:spans"),
     "steps": View("patmine.viz.spatial:steps"),

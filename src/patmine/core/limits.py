@@ -6,6 +6,7 @@ MOST_FILE_BYTES = 4 * 2**30
 MOST_ENTRIES = 7 * 10**8  # baskets plus the items in them; keeps positions within 32 bits
 MOST_ITEMS = 10**7
 MOST_POSITIONS = 10**8
+MOST_TOPICS = 1000
 MOST_TICKS = 10**7
 MOST_DIAGRAM_ITEMS = 8000  # Graphillion ends the process when it recurses 8,192 deep
 MOST_SPARK_ROWS = 2 * 10**9  # keeps counts within 32 bits

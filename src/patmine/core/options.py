@@ -45,6 +45,13 @@ def not_negative(name: str, value: Any) -> float:
     return float(value)
 
 
+def above_zero(name: str, value: Any) -> float:
+    """Return `value` as a finite number above 0."""
+    if isinstance(value, bool) or not (isinstance(value, Real) and 0 < float(value) < math.inf):
+        raise OptionError(f"`{name}=` is a number above 0, not {quoted(value)}.")
+    return float(value)
+
+
 def choice(name: str, value: Any, choices: Collection[str]) -> str:
     """Return `value` if it is one of the choices."""
     if not isinstance(value, str) or value not in choices:

@@ -63,6 +63,7 @@ class Patterns(Displayed):
     fact_names: ClassVar[frozenset[str]]  # those, and the ones that `_compute` gives
     ranking: ClassVar[tuple[str, ...]]  # the measures that decide "best first"
     is_flat: ClassVar[bool] = True  # else parts are not lists of items, and it has `encoded`
+    counts_rows: ClassVar[bool] = True  # else a count is of occurrences, and may pass the rows
 
     parts: dict[str, Ragged]
     counts: dict[str, Array]

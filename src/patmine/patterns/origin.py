@@ -36,6 +36,8 @@ class Origin:
         Numbers about a summary as a whole, such as its size in bits.
     edge_labels
         What the codes of a subgraph's edges stand for.
+    segmenter
+        What phrases need to cut new texts into units.
     reading
         The reader's keywords that new data needs too.
     """
@@ -54,3 +56,4 @@ class Origin:
     figures: dict[str, float] = field(default_factory=dict)
     edge_labels: list[Any] = field(default_factory=list)
     reading: dict[str, Any] = field(default_factory=dict)
+    segmenter: dict[str, Any] = field(default_factory=dict)

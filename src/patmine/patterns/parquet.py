@@ -182,7 +182,7 @@ def _result(stored: Any, description: dict[str, Any]) -> Any:
         for name, column in counts.items():
             _require(column.dtype == facts[name])
             most = origin.n_rows if kind.knows_rows else math.inf
-            most = MOST_ENTRIES if name in sums else most
+            most = MOST_ENTRIES if name in sums or not kind.counts_rows else most
             _require(facts[name] is not int or ((column >= 0) & (column <= most)).all())
         for name, values in origin.labels.items():
             known = pl.Series(values, strict=False)

@@ -60,7 +60,7 @@ class Mask(NamedTuple):
 
     def listed(self, found: Patterns) -> Patterns:
         """Drop the patterns of a few rows, which would describe them, and all else that may."""
-        counts = found.counts["count"]
+        counts = found.counts.get("text_count", found.counts["count"])
         is_kept = (counts == 0) | (counts >= self.dropped)
         kept = found if is_kept.all() else found.take(np.flatnonzero(is_kept))
         if self.below == 1:

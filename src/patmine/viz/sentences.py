@@ -13,10 +13,11 @@ from patmine.rules.result import Rules
 from patmine.sequences.episodes import Episodes
 from patmine.sequences.result import SequencePatterns
 from patmine.sequences.rules import SequenceRules
+from patmine.text.result import OfWords
 from patmine.viz import words
 
 Row = dict[str, Any]
-_SAID = {"count", "support", "confidence", "lift"}
+_SAID = {"count", "text_count", "support", "confidence", "lift"}
 
 
 def sentences_of(found: Patterns) -> list[str]:
@@ -55,6 +56,14 @@ def _times(row: Row, found: Patterns) -> str:
     return f"{row['pattern']} occurs {counted(row['count'], 'time')} in {found.about.rows}"
 
 
+def _phrase(row: Row, found: Patterns) -> str:
+    texts = f"{row['text_count']:,} of {found.about.rows}"
+    topic = f", of topic {row['topic']}," if "topic" in row else ""
+    if found.query["method"] == "kert":
+        return f"The words “{row['pattern']}”{topic} are all in {texts}"
+    return f"“{row['pattern']}”{topic} occurs {counted(row['count'], 'time')}, in {texts}"
+
+
 def _listed(row: Row, found: Patterns) -> str:
     return " → ".join(str(row[name]) for name in found.parts)
 
@@ -62,6 +71,7 @@ def _listed(row: Row, found: Patterns) -> str:
 _CLAIMS: list[tuple[Any, Callable[[Row, Patterns], str]]] = [
     ((Rules, SequenceRules), _rule),
     (Episodes, _times),
+    (OfWords, _phrase),
     ((BasketPatterns, SequencePatterns, Subgraphs), _share),
     (Patterns, _listed),
 ]

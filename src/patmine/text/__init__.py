@@ -1,0 +1,1 @@
+"""Phrases and topics in texts, copied code, and visual phrases."""

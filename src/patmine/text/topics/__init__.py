@@ -1,0 +1,1 @@
+"""Topics with phrases, on one sampler."""
