@@ -14,7 +14,8 @@ PAGES = [ROOT / "README.md", *sorted(ROOT.glob("docs/*.md"))]
 @pytest.mark.parametrize(
     "page", [p for p in PAGES if "```pycon" in p.read_text()], ids=lambda p: p.name
 )
-def test_the_examples_print_what_they_show(page, monkeypatch):
+def test_the_examples_print_what_they_show(page, monkeypatch, tmp_path):
+    monkeypatch.chdir(tmp_path)
     monkeypatch.setenv("COLUMNS", "100")
     blocks = re.findall(r"(?s)```pycon\n(.*?)```", page.read_text())
     session = "".join(blocks).replace("\n\n", "\n<BLANKLINE>\n")

@@ -8,7 +8,7 @@ import time
 import pytest
 
 import patmine as pm
-from patmine.cli import run
+from patmine.cli import run, warmup
 from tests.support import random_baskets
 
 PATMINE = [sys.executable, "-m", "patmine"]
@@ -234,3 +234,10 @@ def test_the_profile_of_a_table_needs_no_option_even_in_a_pipe(patmine, people, 
     with people.open() as pipe:
         monkeypatch.setattr(sys, "stdin", pipe)
         assert patmine("profile -")[1] == out
+
+
+@pytest.mark.slow
+def test_warmup_compiles_every_family(patmine):
+    status, _, err = patmine("warmup")
+    assert (status, err.count("ready after")) == (0, len(warmup.FAMILIES))
+    assert "Did you mean 'graphs'" in patmine("warmup graph")[2]

@@ -56,6 +56,7 @@ _COMMANDS = {
     "explore": "Explore data, or a saved result, on a local page.",
     "algorithms": "List the algorithms that --algorithm takes.",
     "compare": "Time algorithms for itemsets side by side, and check that they agree.",
+    "warmup": "Compile the usual searches now, as for an image or a cluster.",
     "sample": "Print generated data to try patmine on.",
 }
 # The module of each command that is not in `commands`.
@@ -71,7 +72,7 @@ _MODULES |= dict.fromkeys(["estimate", "private-itemsets", "private-contrast", "
 _MODULES |= dict.fromkeys(["audit", "joint-itemsets"], "privacy")
 _MODULES |= dict.fromkeys(["phrases", "segment", "topics"], "phrases")
 _MODULES |= {"stream": "streams"}
-_MODULES |= {name: name for name in ("contrast", "classify", "explore", "profile")}
+_MODULES |= {name: name for name in ("contrast", "classify", "explore", "profile", "warmup")}
 
 
 def run(arguments: Sequence[str]) -> int:

@@ -4,12 +4,11 @@ import math
 from typing import Any
 
 from patmine.core.errors import counted
-from patmine.core.text import printable
+from patmine.core.text import LEAST_P, printable
 from patmine.data.conditions import column_text, value_text
 
 Row = dict[str, Any]
 _HOLDS_AT = 0.05
-_LEAST_P = 1e-300
 _NONE = "-"
 _VERDICTS = {
     "yes": "It holds.",
@@ -137,4 +136,4 @@ def _number(value: float, row: Row) -> str:
 
 def p_text(p: float) -> str:
     """Write a p-value."""
-    return f"< {_LEAST_P:g}" if p < _LEAST_P else f"{p:.2g}" if p >= 0.0001 else f"{p:.0e}"
+    return f"< {LEAST_P:g}" if p < LEAST_P else f"{p:.2g}" if p >= 0.0001 else f"{p:.0e}"

@@ -14,6 +14,7 @@ _UNPRINTABLE = r"\x00-\x1f\x7f-\x9f\u2028-\u202e\u2066-\u2069"
 _FORMULA = r';[ "\\]*[=+@-]'
 _GLUE = "\ufdd0"  # no character: a space at which a line does not break
 _LONGEST_WORD = 70
+LEAST_P = 1e-300  # a float holds little below it
 
 
 def printable(text: str) -> str:
@@ -66,7 +67,7 @@ def text_table(frame: pl.DataFrame, width: int, wrapped: int | None = None) -> s
             table.add_column(name, justify="right", no_wrap=True)
         else:
             table.add_column(name, overflow="fold")
-    rows = [[_cell(value) for value in row] for row in frame.iter_rows()]
+    rows = [[*map(_cell, frame.columns, row)] for row in frame.iter_rows()]
     for row in rows if wrapped else ():
         row[:wrapped] = (re.sub("(?<![,→]) ", _GLUE, cell) for cell in row[:wrapped])
     # A narrow terminal wraps whole lines; cutting numbers short would be worse.
@@ -89,7 +90,9 @@ def html_table(frame: pl.DataFrame) -> str:
     """Write a frame as an HTML table."""
 
     def line(tag: str, values: Iterable[object]) -> str:
-        cells = (f"<{tag}>{html.escape(_cell(value))}</{tag}>" for value in values)
+        cells = (
+            f"<{tag}>{html.escape(text)}</{tag}>" for text in map(_cell, frame.columns, values)
+        )
         return f"<tr>{''.join(cells)}</tr>"
 
     body = "".join(line("td", row) for row in frame.iter_rows())
@@ -102,7 +105,9 @@ def _escaped(character: str) -> str:
     return f"\\u{ord(character):04x}"
 
 
-def _cell(value: object) -> str:
+def _cell(column: str, value: object) -> str:
+    if column in ("p_value", "p_adjusted") and value == 0:
+        return f"< {LEAST_P:g}"
     if isinstance(value, float):
         return f"{value:.2e}" if 0 < abs(value) < 0.0001 else f"{value:,.4f}"
     return f"{value:,}" if type(value) is int else str(value)
