@@ -7,6 +7,7 @@ import zipfile
 import pytest
 
 import patmine as pm
+from patmine import privacy
 from patmine.cli import run
 from patmine.cli.explore import source_of
 from patmine.explorer import page
@@ -113,3 +114,44 @@ def test_an_error_becomes_a_message():
     search = Search(lambda: pm.mine_itemsets([["a"]], min_support=5))
     assert search.wait(60)
     assert "min_count" in search.message
+
+
+def test_a_wider_answer_is_of_the_same_kind():
+    for file, reading, task in [("-it's.csv", {}, "itemsets"), ("log.csv", LOG, "sequences")]:
+        short, wide = (visited(file, reading, task=task, top=top) for top in (None, 200))
+        assert wide.names[: len(short.names) // 2] == short.names[: len(short.names) // 2]
+        assert wide.found.query["kind"] == "closed"
+
+
+def test_a_threshold_does_not_drop_the_classes_of_graphs(tmp_path):
+    (tmp_path / "assay.csv").write_text("smiles,toxic\n" + "CCO,yes\nCCN,no\n" * 20)
+    reading = {"target": "toxic", "format": "smiles"}
+    visit = visited("assay.csv", reading, task="subgraphs", min_support=0.1)
+    assert visit.found.query["kind"] == "subgroup"
+
+
+def test_the_rows_of_a_log_leave_out_its_times():
+    visit = visited("log.csv", LOG, task="sequences")
+    assert visit.source.rows(visit.candidates[:1], 1)[0].columns == ["user", "events"]
+
+
+def test_saved_contrasts_are_filtered_by_item():
+    pm.mine_contrasts(pm.datasets.customers(), target="left", positive="yes").save("c.parquet")
+    visit = visited("c.parquet", {}, task="show", must_contain=["plan = basic"])
+    assert visit.names == ["age < 30, plan = basic → left = yes"]
+
+
+def test_a_saved_private_result_has_no_support_and_takes_marks():
+    found = privacy.mine_private_itemsets([["a"]], items=["a", "b"], epsilon=1)
+    found.save("private.parquet")
+    visit = visited("private.parquet", {}, task="show")
+    assert "min_support" not in visit.task.knobs
+    visit.mark(visit.names[-1], True)
+    assert visit.order[0] == 2
+
+
+def test_patterns_that_are_spelt_alike_are_marked_apart():
+    pm.load("saved.parquet")[[0, 0]].save("twice.parquet")
+    visit = visited("twice.parquet", {}, task="show")
+    visit.mark(visit.names[1], True)
+    assert visit.order.tolist() == [1, 0]

@@ -91,6 +91,22 @@ def test_every_view_draws_and_a_report_has_no_map_of_rows(name, tmp_path):
     assert not any(title in figures for title in titles)
 
 
+@pytest.mark.parametrize(
+    ("name", "start"),
+    [
+        ("colocations", "{park, school} stand near each other, with 214 of 900 places;"),
+        ("groups", "{0, 1, 2, 3, 4} are together at 30 of 100 ticks, from 10 to 39."),
+        ("routes", "office → gym is in 144 of 300 tracks (48.0%), with median times of [1h 3m]."),
+        ("routines", "Object 0 goes to {(2998 7999), (7000 1998), (997 1000)} every 1d, 80 times"),
+    ],
+)
+def test_a_report_speaks_in_sentences_and_lists_no_raw_times(name, start, tmp_path):
+    mined(name).report(tmp_path / "report.html")
+    text = (tmp_path / "report.html").read_text().partition('id="figures"')[0]
+    assert f"<li>{start}" in text
+    assert "1704067200" not in text
+
+
 def test_routes_by_cell_are_mapped_without_their_data(tmp_path):
     pm.mine_routes(HERDS, cell=200, top=1).save(tmp_path / "found.parquet")
     loaded = pm.load(tmp_path / "found.parquet")

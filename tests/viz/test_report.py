@@ -5,6 +5,7 @@ import polars as pl
 import pytest
 
 import patmine as pm
+from patmine import privacy
 from patmine.cli import run
 from patmine.viz.sentences import sentences_of
 from tests.viz.samples import FAMILIES, NAMES, result
@@ -140,3 +141,21 @@ def test_a_report_draws_sorts_and_searches_with_no_network(page, tmp_path):
         assert shown.first.locator("td").nth(2).inner_text() == str(extreme)
     page.fill("#search", "<B>bold")
     assert shown.count() == len(found.filter(f'contains("{NAMES[0]}")'))
+
+
+def test_a_pattern_that_was_mined_from_a_few_rows_stays_out_once_evaluated(report):
+    found = pm.mine_itemsets([["tea"]] * 9 + [["rare drug", "tea"]], min_count=1)
+    assert "rare drug" not in report(found.evaluate([["tea"]] * 9))
+    rules = pm.mine_rules([["a", "b"]] * 37 + [["a"]] * 2, min_count=1, consequent="b")
+    assert "94.9%" not in report(rules.evaluate([["a", "b"]] * 20), mask_below=5)
+
+
+def test_a_private_report_says_that_counts_are_noisy_and_keeps_all_patterns(report):
+    found = privacy.mine_private_itemsets([["a"]], items=["a"], epsilon=500, top=1)
+    assert "{a} has a noisy count of 1." in report(found)
+
+
+def test_rules_that_hold_nowhere_say_so():
+    found = pm.mine_rules([["a", "b"]], min_count=1, consequent="b").evaluate([["c"]])
+    assert sentences_of(found) == ["There are no baskets with {a}."]
+    assert found.plot().layout.title.text == "Nothing to draw"

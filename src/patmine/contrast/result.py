@@ -134,6 +134,8 @@ class Contrasts(Findings, BasketPatterns):
         return self._completed(super()._read(data))
 
     def _compute(self, fact: Fact) -> Array:
+        if self.counter is None and fact.name == "contains":
+            return BasketPatterns._compute(self, fact)
         if self.counter is None:
             raise OptionError("This result does not hold its data. Use `evaluate` first.")
         return self.counter.compute(fact, self)

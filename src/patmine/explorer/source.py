@@ -21,6 +21,7 @@ from patmine.data.table import Table
 from patmine.graphs.mine import mine_subgraphs
 from patmine.io.baskets import read_baskets
 from patmine.itemsets.mine import mine_itemsets
+from patmine.measures.parser import measures_for
 from patmine.patterns.base import Patterns
 from patmine.rules.mine import mine_rules
 from patmine.sequences.mine import mine_sequences
@@ -46,6 +47,7 @@ def _selected(saved: Patterns, where: str | None = None) -> Patterns:
 
 _OF_RULES = ("min_support", "min_confidence", "max_size", "top", "must_contain")
 _CONDENSED = ("frequent", "closed", "maximal")
+_DEFAULT_ANSWER = {"kind": "closed", "min_size": 2}  # which `top` alone would give up
 _RULES = Task("Rules", "rules", mine_rules, _OF_RULES)
 _ITEMSETS = Task("Itemsets", "itemsets", mine_itemsets, kinds=_CONDENSED)
 _CONTRASTS = Task("What sets a class apart", "contrast", mine_contrasts)
@@ -86,9 +88,10 @@ class Source:
         """The tasks by their commands, the one to start with first."""
         data = self.data
         if isinstance(data, Patterns):
-            needs = {"min_support": "count", "min_confidence": "antecedent_count"}
+            needs = {"min_support": "support", "min_confidence": "confidence"}
             needs |= {"max_size": "size", "must_contain": "contains"}
-            knobs = tuple(knob for knob, fact in needs.items() if fact in data.fact_names)
+            known = measures_for(data.fact_names)
+            knobs = tuple(knob for knob, measure in needs.items() if measure in known)
             return {"show": Task("Saved patterns", "show", _selected, knobs)}
         tasks = _TASKS[type(data)]
         if isinstance(data, Table):
@@ -116,6 +119,10 @@ class Source:
             given["target"] = choice("target", settings.get("target"), self.targets)
         if settings.get("kind") in task.kinds:
             given["kind"] = settings["kind"]
+        elif "subgroup" in task.kinds:
+            given["kind"] = "subgroup"
+        elif task.kinds and given.keys() - {"must_contain"} == {"top"}:
+            given |= _DEFAULT_ANSWER
         if task.mine is not _selected:
             return given
         items = [json.dumps(item, ensure_ascii=False) for item in given.pop("must_contain", ())]
@@ -149,8 +156,8 @@ class Source:
         if isinstance(first, Table):
             ids = [] if first.id_columns or first.ids.name in first.columns else [first.ids]
             return pl.DataFrame([*ids, *first.frame]), len(places)
-        is_graphs = isinstance(first, Graphs)
-        return first.ids.to_frame() if is_graphs else first.to_polars(), len(places)
+        frame = first.ids.to_frame() if isinstance(first, Graphs) else first.to_polars()
+        return frame.drop("times", strict=False), len(places)
 
     @cached_property
     def _baskets(self) -> Baskets:

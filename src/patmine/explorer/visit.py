@@ -3,6 +3,7 @@
 import io
 import threading
 import zipfile
+from collections import Counter
 from dataclasses import replace
 from functools import partial
 from pathlib import Path
@@ -153,11 +154,15 @@ def _file_name(format: str) -> str:
 
 
 def _keys(candidates: Patterns) -> list[str]:
-    """Name the patterns, with their classes if they have some."""
+    """Name the patterns, with their classes if they have some, and each unlike the others."""
     names = words.names_of(candidates)
     for _, label, places in words.classes_of(candidates):
         for place in places if label else ():
             names[place] += f" → {label}"
+    seen = Counter[str]()
+    for place, name in enumerate(names):
+        seen[name] += 1
+        names[place] += f" ({seen[name]})" * (seen[name] > 1)
     return names
 
 

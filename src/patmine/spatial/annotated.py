@@ -57,6 +57,12 @@ class Annotated(Patterns):
         columns = {"pattern": self._pattern_texts()} | lists | self.labels(cell_texts)
         return pl.DataFrame(columns | self.numbers())
 
+    def to_brief(self) -> pl.DataFrame:
+        """Return `to_text` with only the lists that people read, and those rounded."""
+        spellings = self._shown_lists()
+        lists = {name: self._spelt(name, spell) for name, spell in spellings.items()}
+        return self.to_text().drop({*self.list_names} - spellings.keys()).with_columns(**lists)
+
     def spell_time(self, length: float) -> str:
         """Write a length of time, with its unit if the data had one."""
         return in_words(length) if self.origin.reading["has_real_times"] else f"{length:g}"
@@ -69,10 +75,7 @@ class Annotated(Patterns):
         return {}
 
     def _tables(self, count: int) -> list[tuple[str, pl.DataFrame, int]]:
-        best, spellings = self.head(count), self._shown_lists()
-        frame = best.to_text().drop({*self.list_names} - spellings.keys())
-        lists = {name: best._spelt(name, spell) for name, spell in spellings.items()}
-        return [("", frame.with_columns(**lists), len(self))]
+        return [("", self.head(count).to_brief(), len(self))]
 
     def _compute(self, fact: Fact) -> Array:
         raise OptionError(f"These {self.name} were saved without {fact.label}.")

@@ -21,7 +21,7 @@ from patmine.patterns.base import Patterns
 from patmine.summaries.result import ones_of
 
 _CANDIDATES = 10_000
-_MEASURES = ("support", "size", "log2(count + 1)")
+_MEASURES = ("size", "log2(count + 1)")
 
 
 class LearnedRanking:
@@ -72,7 +72,8 @@ class LearnedRanking:
             candidates = mine_itemsets(candidates, kind="closed", top=_CANDIDATES)
         self.candidates: Patterns = candidates
         self.shown = np.empty(0, np.int64)
-        self._measures = list(dict.fromkeys([*_MEASURES, *several(measures)]))
+        first = "support" if candidates.knows_rows else "count"
+        self._measures = list(dict.fromkeys([first, *_MEASURES, *several(measures)]))
         columns = self._columns(candidates)
         # An infinite ratio counts as the greatest finite one.
         finite = np.ma.masked_invalid(np.vstack([columns, np.full(columns.shape[1], np.nan)]))

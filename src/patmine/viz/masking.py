@@ -56,19 +56,25 @@ class Mask(NamedTuple):
             cells = [cell for fact, own in _CELLS.items() if fact in found.counts for cell in own]
             for cell in [*cells, *filter(is_count, [*found.measures, *found.earlier])]:
                 is_touched |= self.hides(found.column(cell))
+            is_touched |= self.hides(_mined_exceptions(found))
         return is_touched
 
     def listed(self, found: Patterns) -> Patterns:
         """Drop the patterns of a few rows, which would describe them, and all else that may."""
-        counts = found.counts.get("text_count", found.counts["count"])
-        is_kept = (counts == 0) | (counts >= self.dropped)
+        if not found.knows_rows:
+            if self.below > 1:
+                raise OptionError(
+                    "The counts of a private result are noisy, and need no `mask_below=`."
+                )
+            return found
+        # An evaluated pattern still describes the rows that it was mined from.
+        now = found.counts.get("text_count", found.counts["count"])
+        mined = found.earlier.get("mined_text_count", found.earlier.get("mined_count", now))
+        counts = np.array([now, mined])
+        is_kept = ((counts == 0) | (counts >= self.dropped)).all(0)
         kept = found if is_kept.all() else found.take(np.flatnonzero(is_kept))
         if self.below == 1:
             return kept
-        if not found.knows_rows:
-            raise OptionError(
-                "The counts of a private result are noisy, and need no `mask_below=`."
-            )
         sizes = [found.n_rows, *(found.counts.get(n, ()) for n in ("rows_target", "rows_other"))]
         if any(self.hides(size).any() for size in sizes):  # type: ignore[arg-type]
             raise OptionError(
@@ -82,6 +88,15 @@ class Mask(NamedTuple):
         ]
         origin = replace(found.origin, why_empty=None, remarks=remarks)
         return replace(kept, data=None, origin=origin)
+
+
+def _mined_exceptions(found: Patterns) -> Array | int:
+    """Return the exceptions in the mined data, which an evaluated result's confidence tells."""
+    if not {"mined_count", "mined_confidence"} <= found.earlier.keys():
+        return 0
+    count, confidence = found.earlier["mined_count"], found.earlier["mined_confidence"]
+    given = count / np.maximum(confidence, 1e-12) if "antecedent" in found.parts else count
+    return np.asarray(given * (1 - confidence)).round()
 
 
 def is_count(measure: str) -> bool:

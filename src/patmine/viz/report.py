@@ -131,9 +131,10 @@ def _profile(found: Patterns, mask: Mask) -> str:
 
 def _patterns(listed: Patterns, mask: Mask) -> str:
     shown = words.best_of(listed, _LISTED)
-    frame, numbers = shown.to_text(), shown.numbers()
+    frame, numbers = words.table_of(shown), shown.numbers()
+    figures = {*numbers, *shown.parts} - {*shown.part_names}
     rows = [
-        [_MASKED if is_touched and name in numbers else value for name, value in row.items()]
+        [_MASKED if is_touched and name in figures else value for name, value in row.items()]
         for row, is_touched in zip(frame.iter_rows(named=True), mask.touches(shown), strict=True)
     ]
     for column, name in enumerate(frame.columns):

@@ -25,6 +25,7 @@ from patmine.viz.chart import (
     wrapped,
 )
 from patmine.viz.layout import box_around, labels_beside, places_of, spread
+from patmine.viz.views import blank
 
 _LABELLED = 8
 _BINS = 70
@@ -36,7 +37,9 @@ def scatter(found: Patterns, count: int = 200) -> Chart:
     """Draw support against confidence. The rules that are not among the best are a grey ground."""
     shown = found.head(count)
     everything, points = (_support_and_confidence(rules) for rules in (found, shown))
-    box, traces = box_around(everything if len(everything) else np.zeros((1, 2))), []
+    if not len(everything):
+        return blank("Nothing to draw", f"No rule holds in any of the {found.about.rows}.")
+    box, traces = box_around(everything), []
     guide = words.extent(len(shown), found)
     if len(shown) < len(found):
         cells, *edges = np.histogram2d(everything[:, 0], everything[:, 1], _BINS, box)

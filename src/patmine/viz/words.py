@@ -5,6 +5,7 @@ from collections.abc import Iterator
 from typing import Any, TypeVar
 
 import numpy as np
+import polars as pl
 
 from patmine.contrast.findings import Findings
 from patmine.contrast.wording import p_text, share_text
@@ -12,6 +13,7 @@ from patmine.core.arrays import Array
 from patmine.core.errors import OptionError, counted
 from patmine.measures.table import MEASURES
 from patmine.patterns.base import Patterns
+from patmine.spatial.annotated import Annotated
 from patmine.viz.chart import escaped, wrapped
 
 Found = TypeVar("Found", bound=Patterns)
@@ -40,6 +42,11 @@ def extent(shown: int, found: Patterns, which: str = "The best") -> str:
 def plural(noun: str) -> str:
     """Return the noun for more than one."""
     return counted(2, noun).removeprefix("2 ")
+
+
+def table_of(found: Patterns) -> pl.DataFrame:
+    """Return a row of texts and numbers for each pattern."""
+    return found.to_brief() if isinstance(found, Annotated) else found.to_text()
 
 
 def names_of(found: Patterns) -> list[str]:
