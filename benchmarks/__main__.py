@@ -4,6 +4,7 @@ import argparse
 import re
 
 from benchmarks.classifiers import TUNED, UNTUNED, auc_table, evolution_table, fitting_table
+from benchmarks.clones import clone_table, image_table, motif_table, rename_table
 from benchmarks.constraints import constraint_table
 from benchmarks.contrasts import contrast_table, fluke_table
 from benchmarks.costs import growth_table, memory_table, process_table
@@ -80,6 +81,10 @@ TABLES = {
     "phrases": lambda options: phrase_race_table(options.repeats),
     "segphrase": lambda options: quality_table(options.repeats),
     "texts": lambda options: text_table(options.repeats),
+    "clones": lambda options: clone_table(),
+    "renames": lambda options: rename_table(),
+    "motifs": lambda options: motif_table(),
+    "images": lambda options: image_table(),
     "updates": lambda options: update_table(),
     "long-streams": lambda options: long_stream_table(),
     "fuzzy-streams": lambda options: fuzzy_stream_table(),

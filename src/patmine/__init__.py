@@ -73,6 +73,12 @@ if TYPE_CHECKING:
     from patmine.summaries.ranking import LearnedRanking
     from patmine.summaries.sampling import ItemsetSampler, sample_itemsets
     from patmine.summaries.selection import select_patterns
+    from patmine.text.clones.find import find_clones
+    from patmine.text.clones.result import Clones, MissedRenames
+    from patmine.text.clones.source import read_code
+    from patmine.text.images.mine import mine_visual_phrases
+    from patmine.text.images.pictures import read_images
+    from patmine.text.images.result import VisualPhrases
     from patmine.text.phrases import mine_phrases
     from patmine.text.result import Phrases
     from patmine.text.topics.mine import mine_topics
@@ -82,6 +88,7 @@ __version__ = "0.1.0"
 __all__ = [
     "Baskets",
     "Border",
+    "Clones",
     "CodeTable",
     "ColocationRules",
     "Colocations",
@@ -95,6 +102,7 @@ __all__ = [
     "ItemsetSampler",
     "Itemsets",
     "LearnedRanking",
+    "MissedRenames",
     "MovingGroups",
     "OptionError",
     "OutputError",
@@ -120,6 +128,7 @@ __all__ = [
     "TooManyPatterns",
     "Topics",
     "Tracks",
+    "VisualPhrases",
     "algorithms",
     "border_difference",
     "causal_direction",
@@ -127,6 +136,7 @@ __all__ = [
     "count_itemsets",
     "datasets",
     "factorize",
+    "find_clones",
     "find_clusters",
     "find_overlapping_clusters",
     "find_regions",
@@ -152,9 +162,12 @@ __all__ = [
     "mine_spatial_rules",
     "mine_subgraphs",
     "mine_topics",
+    "mine_visual_phrases",
     "parse_pattern",
     "read_baskets",
+    "read_code",
     "read_graphs",
+    "read_images",
     "read_places",
     "read_sequences",
     "read_table",
@@ -171,6 +184,12 @@ __all__ = [
 ]
 
 _HOMES = {
+    "text.clones.find": ["find_clones"],
+    "text.clones.result": ["Clones", "MissedRenames"],
+    "text.clones.source": ["read_code"],
+    "text.images.mine": ["mine_visual_phrases"],
+    "text.images.pictures": ["read_images"],
+    "text.images.result": ["VisualPhrases"],
     "compare": ["algorithms", "compare_algorithms"],
     "contrast.classic.mine": ["border_difference", "mine_borders"],
     "contrast.classic.result": ["Border"],

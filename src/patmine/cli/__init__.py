@@ -37,6 +37,8 @@ _COMMANDS = {
     "phrases": "Find the runs of words that act as one.",
     "segment": "Cut texts into phrases and words, from saved phrases, as CSV.",
     "topics": "Find the topics of texts, and the phrases of each.",
+    "clones": "Find copied code, and the names that someone forgot to change in it.",
+    "images": "Find the patches that stand near each other in many images.",
     "classify": "Cross-validate a classifier, and print its scores and its patterns.",
     "summarize": "Find a few patterns that together describe the data.",
     "stream": "Mine a file, a pipe or a Kafka topic as it comes, and print results as JSON Lines.",
@@ -73,6 +75,7 @@ _MODULES |= dict.fromkeys(["audit", "joint-itemsets"], "privacy")
 _MODULES |= dict.fromkeys(["phrases", "segment", "topics"], "phrases")
 _MODULES |= {"stream": "streams"}
 _MODULES |= {name: name for name in ("contrast", "classify", "explore", "profile", "warmup")}
+_MODULES |= {name: name for name in ("clones", "images")}
 
 
 def run(arguments: Sequence[str]) -> int:

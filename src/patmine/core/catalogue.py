@@ -94,6 +94,9 @@ RESULTS = {
     "routines": "patmine.spatial.routines:Routines",
     "phrases": "patmine.text.result:Phrases",
     "topics": "patmine.text.topics.result:Topics",
+    "clones": "patmine.text.clones.result:Clones",
+    "missed-renames": "patmine.text.clones.result:MissedRenames",
+    "visual-phrases": "patmine.text.images.result:VisualPhrases",
 }
 
 VIEWS = {
@@ -120,6 +123,9 @@ VIEWS = {
     "spans": View("patmine.viz.spatial:spans"),
     "steps": View("patmine.viz.spatial:steps"),
     "schedule": View("patmine.viz.spatial:schedule"),
+    "source": View("patmine.viz.clones:source", shows_rows=True),
+    "crops": View("patmine.viz.images:crops", shows_rows=True),
+    "positions": View("patmine.viz.images:positions", shows_rows=True),
 }
 _FACES = {
     "chart": "patmine.viz.views:chart_of",

@@ -8,6 +8,7 @@ MOST_ITEMS = 10**7
 MOST_POSITIONS = 10**8
 MOST_TOPICS = 1000
 MOST_TICKS = 10**7
+MOST_SOURCE_BYTES = 5 * 10**6
 MOST_DIAGRAM_ITEMS = 8000  # Graphillion ends the process when it recurses 8,192 deep
 MOST_SPARK_ROWS = 2 * 10**9  # keeps counts within 32 bits
 MOST_PRIVATE_CANDIDATES = 500_000

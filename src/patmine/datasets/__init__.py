@@ -2,6 +2,7 @@
 
 from patmine.datasets.grocery import groceries
 from patmine.datasets.movement import check_ins, commuter, herds, town
+from patmine.datasets.pictures import motifs
 from patmine.datasets.prose import articles
 from patmine.datasets.quest import agrawal_srikant
 from patmine.datasets.shop import clicks
@@ -16,5 +17,6 @@ __all__ = [
     "customers",
     "groceries",
     "herds",
+    "motifs",
     "town",
 ]

@@ -162,6 +162,23 @@ MEASURES = {
             trend=Trend.RISES,
             higher_is_better=False,
         ),
+        Measure("tokens", "tokens that the copies of a block share", kind=int, is_sum=True),
+        Measure("statements", "statements that they share", kind=int),
+        Measure("unchanged", "uses of a name that a copy keeps", kind=int, is_sum=True),
+        Measure(
+            "unchanged_ratio",
+            "their share of its uses",
+            "unchanged / count",
+            higher_is_better=False,
+        ),
+        Measure("suspicion", "how much a kept name looks like a missed rename"),
+        Measure("neighbourhoods", "features with all its words near them", kind=int, is_sum=True),
+        Measure("interest", "times more neighbourhoods than by chance"),
+        Measure(
+            "evidence",
+            "the bits of its interest, over the images that hold it",
+            "count * log2(interest)",
+        ),
         Measure("location_score", "how well the place where it first occurs tells the class"),
         Measure("location_cut", "the place that tells it best"),
         Measure(

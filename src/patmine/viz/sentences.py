@@ -65,6 +65,17 @@ def _phrase(row: Row, found: Patterns) -> str:
     return f"“{row['pattern']}”{topic} occurs {counted(row['count'], 'time')}, in {texts}"
 
 
+def _copied(row: Row, found: Patterns) -> str:
+    return f"A block is in {counted(row['count'], 'place')}: {words.bare(row['pattern'])}"
+
+
+def _missed(row: Row, found: Patterns) -> str:
+    return (
+        f"At {words.bare(row['pattern'])}, {row['name']} may be meant to be {row['new_name']}, as "
+        f"it is elsewhere in this copy of {row['original']}"
+    )
+
+
 def _estimate(row: Row, found: Patterns) -> str:
     return _share(row, found, "about " * (not found.origin.evaluated))
 
@@ -124,4 +135,6 @@ _BY_NAME: dict[str, tuple[Claim, str]] = {
     "fine-routes": (_route, "count support"),
     "routines": (_routine, "count period repeats"),
     "regions": (_region, "count size"),
+    "clones": (_copied, "count"),
+    "missed-renames": (_missed, "count unchanged"),
 }

@@ -1,0 +1,1 @@
+"""Copied code, and the names that someone forgot to change in it."""

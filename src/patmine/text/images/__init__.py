@@ -1,0 +1,1 @@
+"""Visual phrases: the patches that stand near each other in many images."""
