@@ -12,7 +12,8 @@ def anonymity(keys, secrets, is_ordered, l):
         classes[key].append(secret)
     whole = Counter(secret for secret in secrets if secret is not None)
     tallies = [Counter(s for s in own if s is not None) for own in classes.values()]
-    tallies = [tally for tally in tallies if tally]
+    if not all(tallies):
+        return min(map(len, classes.values())), 0, 0, math.inf, 1
 
     def entropy(tally):
         return -sum(n / tally.total() * math.log(n / tally.total()) for n in tally.values())

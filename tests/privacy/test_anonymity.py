@@ -62,7 +62,7 @@ def test_an_anonymized_table_meets_what_was_asked_and_stays_true(rows, is_ordere
         diversity = {
             "entropy": entropy > 2 - 1e-9,
             "recursive": c < 2,
-            None: l >= levels.get("l", 1),
+            None: l >= levels.get("l", 0),
         }
         return own_k >= k and diversity[levels.get("diversity")] and t <= levels.get("t", 1) + 1e-9
 
@@ -141,3 +141,19 @@ def test_the_commands_write_a_file_that_measures_as_promised(file, tmp_path, cap
     assert "l = 3 " in out
     assert set(pl.read_csv(tmp_path / "out.csv")["illness"]) == {"'=flu", "-1", "a;'@b"}
     assert run(["anonymize", source, *roles, "-o", source]) == 1
+
+
+def test_a_class_of_blanks_is_neither_diverse_nor_close():
+    rows = {"age": [20, 21, 50, 51], "illness": [None, None, "flu", "gout"]}
+    roles = {"quasi_identifiers": "age", "sensitive": "illness"}
+    for level in ({"l": 2}, {"t": 0.5}):
+        assert anonymize(rows, **roles, k=2, **level).figures["classes"] == 1
+    figures = anonymize(rows, **roles, k=2).figures
+    assert (figures["l"], figures["t"]) == (0, 1)
+
+
+def test_a_short_table_loses_its_names_too_and_says_what_is_not_protected():
+    rows = {"name": ["Ann", "Bo", "Cy", "Di"], "age": [20, 21, 50, 51], "phone": [71, 72, 73, 74]}
+    release = anonymize(rows, quasi_identifiers="age", k=2)
+    assert release.to_polars().columns == ["age", "phone"]
+    assert "Not protected: 'phone'." in release.header()

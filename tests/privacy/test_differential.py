@@ -166,3 +166,25 @@ def test_the_commands_say_nothing_of_the_data(file, capsys):
     ]
     assert run([*line, "--cuts", "age=30,50", "--domains", "plan=a,b", "--epsilon", str(SURE)]) == 0
     assert "{30 <= age < 50},yes,100" in capsys.readouterr().out
+
+
+@pytest.mark.parametrize(
+    ("rows", "stranger", "item"),
+    [
+        (["kid's", "kid\u2019s"], "kid\u2019s", "kid's"),
+        (["7.0", "7.0"], "x", "7"),
+        (["7,7.0"] * 2, "x", "7"),
+    ],
+)
+def test_no_basket_has_a_say_in_how_the_others_are_spelt(file, rows, stranger, item):
+    for lines in (rows * 50, [*rows * 50, stranger]):
+        baskets = pm.read_baskets(
+            file("\n".join(lines)), format="ragged", separator=",", header=False
+        )
+        found = mine_private_itemsets(baskets, items=[item], epsilon=SURE)
+        assert found[0]["count"] in (100, 101)
+
+
+def test_a_public_item_is_spelt_once():
+    with pytest.raises(pm.OptionError, match="several ways"):
+        mine_private_itemsets([["x"]], items=["1", "1.0", "x"], epsilon=1)

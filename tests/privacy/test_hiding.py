@@ -3,6 +3,7 @@ from hypothesis import assume, given, settings
 from hypothesis import strategies as st
 
 import patmine as pm
+from patmine import streams
 from patmine.cli import run
 from patmine.privacy import audit, deletions, hide_itemsets, hide_rules
 from tests.oracles import privacy as oracle
@@ -112,3 +113,10 @@ def test_filtering_a_release_does_not_hide_a_count(tmp_path, capsys):
     assert capsys.readouterr().out == 'pattern,low,high,exact\n"{a, c}",4,4,true\n'
     with pytest.raises(pm.OptionError, match="itemsets or of rules"):
         audit(pm.summarize(rows))
+
+
+def test_the_bounded_counts_of_a_stream_are_not_audited_as_true_ones():
+    counter = streams.LossyItems(min_support=0.5, error=0.25)
+    counter.update(list("aabcabdbeb"))
+    with pytest.raises(pm.OptionError, match="true counts"):
+        audit(counter.result())

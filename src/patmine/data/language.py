@@ -224,10 +224,10 @@ def _renames(cells: Array, classes: Array) -> bool:
     return bool((of_class[classes] == cells).all())
 
 
-def identifies(column: Values, n_distinct: int) -> bool:
+def identifies(column: Values, n_distinct: int, fewest: int = _FEWEST_TO_IDENTIFY) -> bool:
     """Say whether a column looks like a name or a key of each row."""
     may_identify = column.kind == TEXT or (
         column.cells.dtype.kind in "iu" and column.kind == NUMBER and _ID_NAME.search(column.name)
     )
     rows = len(column.filled) if may_identify else 0
-    return rows >= _FEWEST_TO_IDENTIFY and 20 * n_distinct > 19 * rows
+    return rows >= fewest and 20 * n_distinct > 19 * rows

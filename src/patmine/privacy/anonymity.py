@@ -34,9 +34,9 @@ class Secret(NamedTuple):
 
 
 class Mixture:
-    """The sensitive values within each class. A missing one tells nothing, and does not count.
+    """The sensitive values within each class. A missing one does not count.
 
-    A measure is that of a class with no known value at all: as good as can be.
+    A class with none but missing ones tells that of all its rows, and is as bad as can be.
     """
 
     def __init__(self, secret: Secret, rows: Array | slice, classes: Array, n_classes: int) -> None:
@@ -49,25 +49,29 @@ class Mixture:
 
     def distinct(self) -> Array:
         """Count the different values."""
-        return np.where(self._sizes, self._summed(None), np.inf)
+        return self._summed(None)
 
     def entropy(self) -> Array:
         """Return the greatest l for which the entropy is at least log l."""
         entropies = -self._summed(self._shares * np.log(self._shares))
-        return np.where(self._sizes, np.exp(entropies), np.inf)
+        return np.where(self._sizes, np.exp(entropies), 0)
 
     def recursive(self, l: int) -> Array:
         """Return the commonest value's count over those from the l-th on, which c must exceed."""
         counts = self._counts[np.lexsort([-self._counts, self._classes])]
         places = np.arange(len(counts)) - self._classes.searchsorted(self._classes)
         first, tail = self._summed(counts * (places == 0)), self._summed(counts * (places >= l - 1))
-        return np.divide(first, tail, out=np.where(first, np.inf, 0), where=tail > 0)
+        return np.where(tail > 0, first / np.maximum(tail, 1), np.inf)
 
     def distance(self) -> Array:
         """Return the earth mover's distance to the whole table's values."""
         whole = self._secret.shares
-        if not self._secret.is_ordered:
-            return self._summed(np.maximum(self._shares - whole[self._codes], 0))
+        if self._secret.is_ordered:
+            return np.where(self._sizes, self._ordered_distance(whole), 1)
+        excess = np.maximum(self._shares - whole[self._codes], 0)
+        return np.where(self._sizes, self._summed(excess), 1)
+
+    def _ordered_distance(self, whole: Array) -> Array:
         # From one of its values to the next, a class's cumulative share stands still.
         rising = whole.cumsum()
         areas, total = np.append(0, rising.cumsum()), self._counts.cumsum()

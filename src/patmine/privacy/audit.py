@@ -67,7 +67,7 @@ def _known(release: Patterns) -> Found:
         sides = [*release.parts.values()]
         sets = Ragged.concatenate([Ragged.side_by_side(sides).rising(), *sides])
         return Found(sets, np.concatenate([release.counts[name] for name in release.count_names]))
-    if not isinstance(release, Itemsets):
+    if not isinstance(release, Itemsets) or "count_high" in release.counts:
         raise OptionError("An audit is of itemsets or of rules, with their true counts.")
     # A whole condensed answer states the counts of all that it stands for.
     with suppress(OptionError):

@@ -54,7 +54,8 @@ def mine_private_itemsets(
 
     Adding or removing one person's baskets changes the chance of any result by a factor of at most
     exp(epsilon). That holds for the baskets as they were read, if every keyword was chosen without
-    looking at them. It does not cover the time that the call takes, or the reader's messages.
+    looking at them. It does not cover the time that the call takes, or the reader's messages,
+    or what a reader judges from all lines. Lists of texts leave it nothing to judge.
 
     Parameters
     ----------

@@ -43,9 +43,10 @@ def mine_jointly(
     """Find the frequent itemsets of all parties' baskets together, by secure sums.
 
     Every party makes this call, with the same parties, items and thresholds, and gets the answer.
-    None learns another's own counts. All learn the pooled number of rows, and the pooled count of
-    every candidate, infrequent ones too. Parties who collude learn the sum of the others' counts.
-    It assumes that all follow the protocol, and it does not protect the people in the rows.
+    All learn the pooled number of rows, and the pooled count of every candidate, infrequent ones
+    too. So a party, or several who collude, learn the sum of the others' counts, and where that is
+    0, each of them. Nothing more is learned of any party's own counts. It assumes that all follow
+    the protocol, and it does not protect the people in the rows.
 
     Parameters
     ----------

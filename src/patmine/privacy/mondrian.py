@@ -174,7 +174,7 @@ def anonymize(
 
 
 def without_identifiers(table: Table, named: list[str]) -> tuple[pl.DataFrame, list[str]]:
-    """Return the columns to release, which include the `named` ones, and a note on the others."""
+    """Return the columns to release, which include the `named` ones, and notes on the others."""
     kept = {table.column(name, coded=True).name for name in named}
     left_out = [
         column.name
@@ -182,13 +182,17 @@ def without_identifiers(table: Table, named: list[str]) -> tuple[pl.DataFrame, l
         if column.name not in kept
         and (
             column.name in (*table.id_columns, *table.ignored)
-            or identifies(Values.of(column), column.drop_nulls().n_unique())
+            or identifies(Values.of(column), column.drop_nulls().n_unique(), fewest=1)
         )
     ]
-    note = f"Left out {listed(left_out)}: ignored, or likely to identify a row."
     frame = pl.DataFrame([column for column in table.frame if column.name not in left_out])
+    others = [name for name in frame.columns if name not in kept]
+    notes = {
+        f"Left out {listed(left_out)}: ignored, or likely to identify a row.": left_out,
+        f"Not protected: {listed(others, most=len(others))}. `ignore=` drops any.": others,
+    }
     # An Enum would carry its labels along, in a file too.
-    return frame.with_columns(pl.selectors.enum().cast(pl.String)), [note] * bool(left_out)
+    return frame.with_columns(pl.selectors.enum().cast(pl.String)), [n for n in notes if notes[n]]
 
 
 def _checked(k: Any, l: Any, diversity: str, c: Any, t: Any, secrets: list[Secret]) -> _Levels:

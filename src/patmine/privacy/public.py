@@ -10,8 +10,8 @@ from typing import Any, NamedTuple
 import numpy as np
 import polars as pl
 
-from patmine.core.arrays import Array
-from patmine.core.errors import OptionError, quoted
+from patmine.core.arrays import Array, int32s
+from patmine.core.errors import OptionError, listed, quoted
 from patmine.core.options import choice, several, whole_number
 from patmine.core.ragged import Ragged
 from patmine.data.baskets import Baskets
@@ -19,7 +19,7 @@ from patmine.data.conditions import Condition, parse_cut, plain_text
 from patmine.data.table import Table
 from patmine.data.vocabulary import UNKNOWN, Vocabulary
 from patmine.io.baskets import read_baskets
-from patmine.io.encode import as_integers_if_all, trimmed
+from patmine.io.encode import as_integers_if_all, plain_spelling, trimmed
 from patmine.io.numbers import each_number
 from patmine.io.opening import open_table
 from patmine.io.reading import Reading
@@ -68,11 +68,24 @@ def over_items(data: Any, vocabulary: Vocabulary) -> Baskets:
             "The cuts of a table, and the names from `label=`, are chosen by the data. Give "
             "baskets that hold the public items themselves."
         )
-    own = baskets.match(vocabulary.names)
-    codes = np.full(len(baskets.vocabulary) + 1, UNKNOWN, np.int32)
-    codes[own] = np.arange(len(vocabulary))
+    public, own = (
+        _one_form(each.names, baskets.ignore_case) for each in (vocabulary, baskets.vocabulary)
+    )
+    if len(twice := vocabulary.names.filter(public.is_duplicated())):
+        raise OptionError(f"`items=` spells an item in several ways, among {listed(twice)}.")
+    codes = int32s(own.replace_strict(public, np.arange(len(public)), default=UNKNOWN).to_numpy())
     rows = baskets.rows.projected(codes != UNKNOWN)
-    return as_baskets(rows.with_values(codes[rows.values]).rising(), vocabulary)
+    rows = rows.with_values(codes[rows.values]).rising()
+    is_new = np.diff(rows.owners << 32 | rows.values, prepend=-1) > 0
+    lengths = rows.with_values(is_new).sums()
+    return as_baskets(Ragged.from_lengths(lengths, rows.values[is_new]), vocabulary)
+
+
+def _one_form(names: pl.Series, ignore_case: bool) -> pl.Series:
+    """Write alike all that a reader may merge. One row can tip which spelling it keeps."""
+    texts = plain_spelling(names.cast(pl.String).str.normalize("NFC"))
+    texts = texts.str.replace(r"^(-?\d+)\.0$", "$1")
+    return texts.str.to_lowercase() if ignore_case else texts
 
 
 class Domain(NamedTuple):
