@@ -16,7 +16,7 @@ from patmine.io.labels import read_labels
 
 TEXT = DATA.with_name("text")
 _TOP = 500
-_SETTINGS = ("default", "stop-words", "npmi")
+_SETTINGS = ("default", "stop-words", "npmi", "hyphens")
 
 
 def phrase_race_table(repeats: int) -> Iterator[list[str]]:
@@ -24,24 +24,27 @@ def phrase_race_table(repeats: int) -> Iterator[list[str]]:
     keys = {*_plain(re.split("[;\n]", (TEXT / "inspec_keyphrases.txt").read_text()))}
     for name in "inspec_abstracts", "DBLP.5K":
         path, is_inspec = TEXT / f"{name}.txt", name.startswith("inspec")
-        mine = partial(pm.mine_phrases, path.read_text().splitlines(), top=_TOP)
-        ours, _ = timed(lambda mine=mine: mine().to_polars(), 5 * repeats)
-        ranked = [mine(by=by).to_text()["pattern"] for by in ("significance", "usage")]
-        rows = [("patmine", ours, ranked)]
+        lines = path.read_text().splitlines()
+        rows = {"patmine": _topmine(lines, repeats)}
         for setting in _SETTINGS if is_inspec else _SETTINGS[:1]:
             with Entrant(f"gensim:{setting}", "phrases", path, "5") as peer:
                 reports = [peer.mine("check"), *(peer.mine("time") for _ in range(repeats))]
-            rows.append((f"gensim, {setting}", best(reports), reports[0]["digest"]))
-        for miner, seconds, lists in rows:
+            digest = reports[0]["digest"]
+            rows[f"gensim, {setting}"] = best(reports), digest["ranked"]
+        if is_inspec:
+            alike = _topmine(lines, repeats, stop_words=digest["stop_words"])
+            rows["patmine, gensim's stop words"] = alike
+        for miner, (seconds, lists) in rows.items():
             tops = [_plain(each[:_TOP]) for each in lists]
             hits = [f"{sum(p in keys for p in top)} of {len(top)}" * is_inspec for top in tops]
-            yield [
-                name,
-                miner,
-                f"{seconds:.2g}",
-                f"{seconds / ours:.1f}×" * (miner != "patmine"),
-                *hits,
-            ]
+            ratio = f"{seconds / rows['patmine'][0]:.1f}×" * miner.startswith("gensim")
+            yield [name, miner, f"{seconds:.2g}", ratio, *hits]
+
+
+def _topmine(lines: list[str], repeats: int, **reading: object) -> tuple[float, list]:
+    mine = partial(pm.mine_phrases, lines, top=_TOP, **reading)
+    seconds, _ = timed(lambda: mine().to_polars(), 3 * repeats)
+    return seconds, [mine(by=by).to_text()["pattern"] for by in ("significance", "usage")]
 
 
 def quality_table(repeats: int) -> Iterator[list[str]]:

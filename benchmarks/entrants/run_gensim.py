@@ -1,5 +1,6 @@
 """Two passes of gensim's Phrases, from lines of text to its phrases with their scores and uses."""
 
+import re
 from collections import Counter
 from pathlib import Path
 
@@ -8,11 +9,17 @@ from gensim.parsing.preprocessing import STOPWORDS
 from gensim.utils import simple_preprocess
 from serving import serve
 
+_WORD = re.compile(r"[a-z][a-z-]*[a-z]")
 _SETTINGS = {
     "default": {"connector_words": ENGLISH_CONNECTOR_WORDS},
     "stop-words": {"connector_words": STOPWORDS},
+    "hyphens": {"connector_words": STOPWORDS},
     "npmi": {"connector_words": STOPWORDS, "scoring": "npmi", "threshold": 0.3},
 }
+
+
+def _with_hyphens(line):
+    return _WORD.findall(line.lower())
 
 
 def entrant(task, method, path, min_count):
@@ -20,7 +27,7 @@ def entrant(task, method, path, min_count):
     options = {"min_count": min_count, "delimiter": " "} | _SETTINGS[method]
 
     def mine():
-        texts = [simple_preprocess(line) for line in lines]
+        texts = [*map(_with_hyphens if method == "hyphens" else simple_preprocess, lines)]
         first = Phrases(texts, **options).freeze()
         texts = list(first[texts])
         return texts, first, Phrases(texts, **options).freeze()
@@ -29,7 +36,8 @@ def entrant(task, method, path, min_count):
         texts, first, second = answer
         scores = first.phrasegrams | second.phrasegrams
         uses = Counter(unit for text in second[texts] for unit in text if " " in unit)
-        return [sorted(scores, key=scores.get, reverse=True), [p for p, _ in uses.most_common()]]
+        lists = sorted(scores, key=scores.get, reverse=True), [p for p, _ in uses.most_common()]
+        return {"ranked": lists, "stop_words": sorted(options["connector_words"])}
 
     return mine, ranked
 

@@ -20,7 +20,7 @@ def chunks(data, **options):
 @pytest.mark.parametrize(
     ("text", "expected"),
     [
-        ("Real-time (soft) jobs - don\u2019t wait", "real time | soft | jobs | don't wait"),
+        ("Real\u2011time (soft) jobs - don\u2019t wait", "real-time | soft | jobs | don't wait"),
         ("Pay 1,250.50 now. 'Or' else-", "pay 1,250.50 now | or | else"),
         ("Зелёный чай, Ελλάδα", "зелёный чай | ελλάδα"),
         ("नई दिल्ली। भारत", "नई दिल्ली | भारत"),
@@ -63,6 +63,8 @@ def test_every_source_gives_the_same_words(tmp_path):
     sources += [iter(TEXTS), dict(enumerate(TEXTS)), pd.Series([*TEXTS, None]), WORDS]
     for source in sources:
         assert pm.read_texts(source).to_polars()["words"].to_list() == WORDS, source
+    (folder / "empty.txt").touch()
+    assert len(pm.read_texts([folder, tmp_path / "table.csv"])) == 6
     assert pm.read_texts(folder).ids.to_list() == ["a.txt", "b.md", "c"]
     assert pm.read_texts(tmp_path / "table.csv", id="key").ids.to_list() == [7, 8, 9]
     assert chunks(frame[:1], text=["stars", "body"]) == "a b | green tea | with milk"
@@ -91,6 +93,7 @@ def test_stop_words_are_english_only_for_english(tmp_path):
         (["...", None], {}, "no words"),
         (["tea", 7], {}, "not 7"),
         ({"a": TEXTS, "b": TEXTS}, {}, "'a' or 'b'"),
+        ({"a": ["x"], "b": [1]}, {}, "No column has"),
         ({"body": TEXTS}, {"text": "bdy"}, "Did you mean 'body'"),
         ({"n": [1, 2]}, {"text": "n"}, "not text"),
         (TEXTS, {"tokenizer": "("}, "regular expression"),

@@ -98,7 +98,7 @@ def test_a_result_is_saved_evaluated_drawn_and_printed(name, query, tmp_path, ca
     assert loaded.to_polars().equals(found.to_polars())
     assert loaded.evaluate(ARTICLES).column("count").tolist() == found.column("count").tolist()
     assert not loaded.evaluate(["Nothing known."]).column("count").any()
-    assert len(loaded.rows(0, ARTICLES)) == found[0]["text_count"]
+    assert len(loaded.rows(0, ARTICLES)) / len(ARTICLES) == loaded.column("support")[0]
     assert spelt(found)[0] in sentences_of(found)[0]
     for view in loaded.views:
         assert any(len(trace.x) for trace in loaded.plot(view).data)

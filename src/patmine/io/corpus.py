@@ -102,6 +102,7 @@ def _of_files(files: Mapping[str, Any], wanted: Wanted, reading: Reading) -> Cor
     for name, path in files.items():
         is_table = re.search(r"(?i)\.([ct]sv|jsonl?|parquet|xlsx)(\.gz)?$", name)
         is_whole = wanted.split in ("auto", "files") and not (is_table or wanted.columns)
+        is_whole &= not as_path(path).is_dir()
         own = wanted._replace(split="files", is_plain=True) if is_whole else wanted
         try:
             part = gather(path, own, reading)
@@ -175,6 +176,8 @@ def _wordiest(table: Columns, reading: Reading) -> int:
         for c in columns
     ]
     rivals = [i for i, count in enumerate(words) if 2 * count >= max(words)]
+    if len(rivals) != 1 and not any(words):
+        raise InputError("No column has a row of several words. Name the texts with `text=`.")
     if len(rivals) != 1:
         names = listed([table.names[i] for i in rivals], "or")
         raise InputError(f"The texts may be in {names}. Name one or more columns with `text=`.")

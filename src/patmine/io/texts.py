@@ -29,7 +29,8 @@ from patmine.io.words import Cut, as_tokenizer, cut_texts, of_tokens
 # Even titles in English have more of its stop words, and other languages have fewer.
 _ENGLISH_SHARE, _ENGLISH_WORDS = 0.1, 5
 _UNSPACED = r"[\p{Han}\p{Hiragana}\p{Katakana}\p{Thai}\p{Lao}\p{Khmer}\p{Myanmar}]{7}"
-_INVISIBLE = "[\u00ad\u200e\u200f\ufeff]"
+_PLAINER = dict.fromkeys("\u00ad\u200e\u200f\ufeff", "")
+_PLAINER |= {"\u2019": "'", "\u2010": "-", "\u2011": "-"}
 
 
 @with_file_keywords
@@ -79,7 +80,7 @@ def read_texts(
     Examples
     --------
     >>> read_texts(["Real-time systems, don't wait.", None], stop_words=["don't"])
-    1 text, 5 words, 5 different
+    1 text, 4 words, 4 different
     Set aside 1 text without a word.
     """
     given = dict(locals())
@@ -171,8 +172,10 @@ def _with_words(cut: Cut, ids: pl.Series, reading: Reading) -> tuple[Cut, pl.Ser
 
 
 def _plain(words: pl.Series, *, keep_case: bool) -> pl.Series:
-    words = words.str.replace_all(_INVISIBLE, "").str.replace_all("\u2019", "'", literal=True)
-    return (words if keep_case else words.str.to_lowercase()).str.normalize("NFKC")
+    odd = (words.str.len_bytes() != words.str.len_chars()).arg_true()
+    plainer = words.gather(odd).str.replace_many(_PLAINER).str.normalize("NFKC")
+    words = words.clone().scatter(odd, plainer) if len(odd) else words
+    return words if keep_case else words.str.to_lowercase()
 
 
 def _vocabulary(cut: Cut, keep_case: bool, stem: str | None) -> tuple[Vocabulary, Array]:

@@ -137,8 +137,6 @@ def _cut(
                     slots[slot] = count = count + 1
                 codes[top], marks[top] = slots[slot] - 1, within | BRACKETED * (depth > 0)
                 top += 1
-                if kinds[points[stop]] == _HYPHEN and kinds[points[stop + 1]] <= _DIGIT:
-                    stop += 1
             elif kind > _SPACE:
                 within = 0 if kind == _LINE_END else within ^ QUOTED * (kind == _QUOTE)
                 depth = max(depth + (kind == _OPENING) - (kind == _CLOSING), 0)
@@ -152,12 +150,15 @@ def _cut(
 
 @inlined
 def _word_end(points: Int32s, kinds: Array, place: int) -> int:
-    """Pass over a word, such as "don't" or "3.5". A line end follows every text."""
+    """Pass over a word, such as "don't", "e-mail" or "3.5". A line end follows every text."""
     while True:
         place += 1
         kind = kinds[points[place]]
         if kind == _APOSTROPHE:
             if kinds[points[place + 1]] != _LETTER:
+                return place
+        elif kind == _HYPHEN:
+            if kinds[points[place + 1]] > _DIGIT:
                 return place
         elif kind == _POINT:
             if kinds[points[place - 1]] != _DIGIT or kinds[points[place + 1]] != _DIGIT:

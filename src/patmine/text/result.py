@@ -27,6 +27,7 @@ class OfWords(Patterns):
 
     part_names = ("pattern",)
     count_names = ("count", "text_count")
+    fact_names = frozenset({*count_names, "rows", "size", "support", *COLLOCATION})
     is_flat = False
     counts_rows = False
     _row_noun = "text"
@@ -60,14 +61,17 @@ class OfWords(Patterns):
         survey = self._survey(data)
         return {name: survey.fact(name) for name in self.count_names}
 
+    def _compute(self, fact: Fact) -> Array:
+        if fact.name == "support":
+            return self.counts["text_count"] / self.n_rows
+        return self._survey(self._data_or_own(None)).fact(fact.name)
+
 
 class Phrases(OfWords):
     """Phrases, with their occurrences as `count`, and measures of how their words attract."""
 
     name = "phrases"
-    fact_names = frozenset(
-        {"count", "text_count", "rows", "size", "usage", "quality", *COLLOCATION}
-    )
+    fact_names = OfWords.fact_names | {"usage", "quality"}
     ranking = ("count",)
     view_names = ("bars", "attraction")
 
@@ -95,10 +99,9 @@ class Phrases(OfWords):
     def _compute(self, fact: Fact) -> Array:
         if fact.name == "quality":
             raise OptionError('Quality is learnt from labels, by `method="segphrase"`.')
-        texts = self._data_or_own(None)
         if fact.name != "usage":
-            return self._survey(texts).fact(fact.name)
-        segmenter = self._segmenter()
+            return super()._compute(fact)
+        texts, segmenter = self._data_or_own(None), self._segmenter()
         usage = segmenter.usage(texts.in_codes_of(self.vocabulary), Run())
         return np.asarray(usage[segmenter.trie.nodes_of(self.parts["pattern"])])
 

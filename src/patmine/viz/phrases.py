@@ -9,7 +9,7 @@ from patmine.viz import words
 from patmine.viz.chart import BLUE, HIDDEN, Chart, Spec, hovering, listing, of_group, wrapped
 from patmine.viz.layout import box_around, labels_beside
 
-_LABELLED = 40
+_LABELLED = 25
 _COLUMNS = 3
 _LABEL_SHARE = 0.58  # of a panel's width
 _ROW_PIXELS, _HEADING_ROWS = 19, 2
@@ -17,10 +17,8 @@ _ROW_PIXELS, _HEADING_ROWS = 19, 2
 
 def attraction(found: Phrases, count: int = 300) -> Chart:
     """Draw how often each phrase occurs against how strongly its words attract."""
-    measure = next(
-        (n for n in ("quality", "pmi") if n in found.measures),
-        "significance" if found.data is None else "pmi",
-    )
+    learnt_or_held = (name for name in ("quality", "pmi") if name in found.measures)
+    measure = next(learnt_or_held, "significance" if found.data is None else "pmi")
     shown = words.best_of(found, count).with_measures(measure)
     shown = shown.take(
         np.flatnonzero(np.isfinite(shown.column(measure)) & (shown.column("count") > 0))
@@ -34,7 +32,13 @@ def attraction(found: Phrases, count: int = 300) -> Chart:
     trace = {"mode": "markers", "x": shown.column("count"), "y": points[:, 1]}
     trace |= {"marker": {"size": 8, "color": BLUE, "opacity": 0.7}}
     layout = {
-        "xaxis": {"title": {"text": "occurrences"}, "type": "log", "dtick": "D2", "range": box[0]},
+        "xaxis": {
+            "title": {"text": "occurrences"},
+            "type": "log",
+            "minorloglabels": "complete",
+            "dtick": "D2",
+            "range": box[0],
+        },
         "yaxis": {"title": {"text": words.with_meaning(measure)}, "range": box[1]},
         "annotations": labels_beside(points, names, box, (780, 460)),
     }
@@ -47,7 +51,7 @@ def attraction(found: Phrases, count: int = 300) -> Chart:
     )
 
 
-def topics(found: Topics, count: int = 90) -> Chart:
+def topics(found: Topics, count: int = 120) -> Chart:
     """Draw a panel of bars for each topic, all on one scale."""
     shown, measure = words.best_of(found, count), found.about.ranking[0]
     values, details = shown.column(measure), np.array(words.details_of(shown))

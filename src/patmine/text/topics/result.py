@@ -28,7 +28,7 @@ class Topics(OfWords):
     """
 
     name = "topics"
-    fact_names = frozenset({"count", "text_count", "rows", "size", *_OF_TOPICS, *COLLOCATION})
+    fact_names = OfWords.fact_names | {*_OF_TOPICS}
     ranking = ("count",)
     view_names = ("topics",)
     _unremarkable: ClassVar[dict[str, Any]] = {
@@ -36,7 +36,9 @@ class Topics(OfWords):
         "max_size": 5,
         "rounds": 300,
         "seed": 0,
-    } | {"topic_prior": 0.1, "word_prior": 0.01}
+        "topic_prior": 0.1,
+        "word_prior": 0.01,
+    }
 
     shares: tuple[pl.DataFrame, pl.DataFrame] | None = None
 
@@ -85,6 +87,6 @@ class Topics(OfWords):
         return replace(self, counts=self.counts | self._recount(self.data, Run()))
 
     def _compute(self, fact: Fact) -> Array:
-        if fact.name in _OF_TOPICS or self.query["method"] == "kert":
+        if fact.name in _OF_TOPICS or (fact.name in COLLOCATION and self.query["method"] == "kert"):
             raise OptionError(f"These topics do not have {fact.label}.")
-        return self._survey(self._data_or_own(None)).fact(fact.name)
+        return super()._compute(fact)
