@@ -188,3 +188,9 @@ def test_no_basket_has_a_say_in_how_the_others_are_spelt(file, rows, stranger, i
 def test_a_public_item_is_spelt_once():
     with pytest.raises(pm.OptionError, match="several ways"):
         mine_private_itemsets([["x"]], items=["1", "1.0", "x"], epsilon=1)
+
+
+def test_rows_with_blanks_do_not_shift_the_columns(file):
+    text = "note,plan,left\n,,yes\n" + ",a,yes\n,b,no\n" * 50 + ",a,\n"
+    found = mine_private_contrasts(file(text), **CLASS, domains="plan=a,b", epsilon=SURE, top=1)
+    assert found.to_text().row(0)[:4] == ("{plan = a}", "yes", 50, 50)

@@ -15,6 +15,7 @@ from patmine.core.ragged import Ragged
 from patmine.core.run import Run
 from patmine.data.baskets import Baskets
 from patmine.data.covers import cover_counts
+from patmine.data.table import Table
 from patmine.data.vocabulary import Vocabulary
 from patmine.io.baskets import read_baskets
 from patmine.io.encode import trimmed
@@ -23,8 +24,8 @@ from patmine.patterns.origin import Origin
 from patmine.privacy.budget import Budget
 from patmine.privacy.public import (
     KEYWORDS,
-    Cells,
     Domain,
+    cells_of,
     meeting,
     over_items,
     public_domains,
@@ -139,15 +140,18 @@ def mine_private_contrasts(
     by
         What to select by: WRAcc, or the rows of the class less the other rows.
     """
-    described, cells = public_domains(domains, cuts), Cells(data)
+    described = public_domains(domains, cuts)
     query: dict[str, Any] = {"target": target}
     query |= _query(epsilon, top, 1, max_size, max_rows)
     query["by"] = choice("by", by, ("wracc", "difference"))
     if target.lower() in (domain.column.lower() for domain in described):
         raise OptionError("The target makes no conditions, so leave it out of the domains.")
-    budget, classes = Budget(epsilon, query["max_rows"]), cells.column(target)
-    people = cells.column(person) if isinstance(person, str) else person
-    rows = rows_to_use(cells.ids if people is None else people, max_rows, len(classes))
+    whose = [person] if isinstance(person, str) else []
+    cells = cells_of(data, [target, *whose, *(domain.column for domain in described)])
+    budget, classes = Budget(epsilon, query["max_rows"]), cells[target]
+    if person is None and isinstance(data, Table) and data.id_columns:
+        person = data.ids
+    rows = rows_to_use(cells[person] if whose else person, max_rows, len(classes))
     rows = rows[trimmed(classes.cast(pl.String)).is_not_null().to_numpy()[rows]]
     is_target = Domain(target, (typed(positive),), False).places_of(classes, decimal)[rows] == 0
     baskets, candidates = _candidates(cells, described, query["max_size"], decimal)
@@ -197,7 +201,7 @@ def _people(baskets: Baskets, person: Any) -> Any:
 
 
 def _candidates(
-    cells: Cells, described: list[Domain], max_size: int, decimal: str
+    cells: dict[str, pl.Series], described: list[Domain], max_size: int, decimal: str
 ) -> tuple[Baskets, Ragged]:
     """Return the rows as conditions, and every pattern whose conditions neither clash nor nest."""
     places = {c: own for domain in described for c, own in domain.conditions().items()}
@@ -215,9 +219,7 @@ def _candidates(
         ]
         for d in described
     ]
-    baskets = meeting(
-        [d.places_of(cells.column(d.column), decimal) for d in described], meets, vocabulary
-    )
+    baskets = meeting([d.places_of(cells[d.column], decimal) for d in described], meets, vocabulary)
     columns = np.unique([c.column for c in conditions], return_inverse=True)[1]
     starts, stops = np.array([(places[c].start, places[c].stop) for c in conditions]).T
     levels = []

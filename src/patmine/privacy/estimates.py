@@ -24,7 +24,7 @@ from patmine.itemsets.trie import Trie
 from patmine.patterns.origin import Origin
 from patmine.patterns.stream import finished
 from patmine.privacy.perturbation import chance_kept, checked_truth
-from patmine.privacy.public import Cells, Domain, meeting, public_domains
+from patmine.privacy.public import Domain, cells_of, meeting, public_domains
 from patmine.privacy.release import Release
 from patmine.privacy.sets import named_sets
 
@@ -170,9 +170,7 @@ def _read(data: Any, run: Run, **given: Any) -> _Perturbed:
         raise OptionError("Say how the data was perturbed: with a `truth=`, or with an `epsilon=`.")
     if given["truth"] is not None:
         return _randomized(data, checked_truth(given["truth"]), run)
-    return _replaced(
-        Cells(data), public_domains(given["domains"], given["cuts"]), given["epsilon"], run
-    )
+    return _replaced(data, public_domains(given["domains"], given["cuts"]), given["epsilon"], run)
 
 
 def _randomized(data: Any, truth: float, run: Run) -> _Perturbed:
@@ -193,11 +191,12 @@ def _randomized(data: Any, truth: float, run: Run) -> _Perturbed:
     return _Perturbed(baskets, {"truth": truth}, moment)
 
 
-def _replaced(cells: Cells, described: list[Domain], epsilon: float, run: Run) -> _Perturbed:
+def _replaced(data: Any, described: list[Domain], epsilon: float, run: Run) -> _Perturbed:
     kept, items = chance_kept(described, epsilon), [*map(_bins, described)]
     vocabulary = Vocabulary.of_conditions(item for own in items for item in own)
     codes = [[[vocabulary.conditions.index(item)] for item in own] for own in items]
-    places = [domain.places_of(cells.column(domain.column)) for domain in described]
+    cells = cells_of(data, [domain.column for domain in described])
+    places = [domain.places_of(cells[domain.column]) for domain in described]
     for domain in (d for d, own in zip(described, places, strict=True) if UNKNOWN in own):
         raise InputError(f"Column {quoted(domain.column)} was not perturbed with these domains.")
     baskets, columns = meeting(places, codes, vocabulary), np.empty(len(vocabulary), np.int64)

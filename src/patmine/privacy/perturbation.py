@@ -14,7 +14,14 @@ from patmine.io.table import read_table
 from patmine.privacy.budget import checked_epsilon
 from patmine.privacy.chance import random_order, uniforms
 from patmine.privacy.mondrian import without_identifiers
-from patmine.privacy.public import KEYWORDS, Cells, Domain, over_items, public_domains, public_items
+from patmine.privacy.public import (
+    KEYWORDS,
+    Domain,
+    cells_of,
+    over_items,
+    public_domains,
+    public_items,
+)
 from patmine.privacy.release import Release
 
 _UNCERTAIN = 2.0**-40  # the least chance of a random row, well above the grain of `uniforms`
@@ -71,9 +78,9 @@ def perturb(
     data
         A file or a frame, whose cells are all among the public values. The value "" is a blank.
     """
-    described, cells = public_domains(domains, cuts), Cells(data)
+    described = public_domains(domains, cuts)
     kept = chance_kept(described, epsilon)
-    originals = [cells.column(domain.column) for domain in described]
+    originals = [*cells_of(data, [domain.column for domain in described]).values()]
     order = random_order(len(originals[0]))
     is_kept, columns = uniforms(len(order)) < kept, []
     for domain, original in zip(described, originals, strict=True):

@@ -166,18 +166,16 @@ def typed(value: Any) -> Any:
     return parsed if is_same and isinstance(parsed, int | float) else text
 
 
-class Cells:
-    """The columns of a table as they were written, since `read_table` types a column as a whole."""
-
-    def __init__(self, data: Any) -> None:
-        self._source = data if isinstance(data, Table) else open_table(data, Reading())
-        self.ids = data.ids if isinstance(data, Table) and data.id_columns else None
-
-    def column(self, name: str) -> pl.Series:
-        """Find a column by its name."""
-        if isinstance(self._source, Table):
-            return self._source.column(name)
-        return self._source.load([self._source.position(name)])[0][0]
+def cells_of(data: Any, names: list[str]) -> dict[str, pl.Series]:
+    """Return columns as they were written, since `read_table` types a column as a whole."""
+    if isinstance(data, Table):
+        return {name: data.column(name) for name in names}
+    # Loaded apart, each column would lose other rows as empty, and the rest would not line up.
+    table = open_table(data, Reading())
+    positions = {name: table.position(name) for name in names}
+    wanted = sorted({*positions.values()})
+    loaded = dict(zip(wanted, table.load(wanted)[0], strict=True))
+    return {name: loaded[position] for name, position in positions.items()}
 
 
 def meeting(places: list[Array], meets: list[list[list[int]]], vocabulary: Vocabulary) -> Baskets:
