@@ -93,6 +93,13 @@ def test_a_name_that_always_or_never_changes_is_not_reported(copy):
     assert "but not everywhere" in repr(found)
 
 
+def test_a_fault_outranks_a_lower_ratio_among_repeated_statements():
+    checks = "check(f(1))\n" * 9
+    files = {"a.py": OLD, "b.py": NEW, "c.py": checks, "d.py": checks.replace("check", "deny", 8)}
+    found = pm.find_clones(files, kind="renames")
+    assert (found[0]["name"], found.sort("unchanged_ratio")[0]["name"]) == ("amount", "check")
+
+
 def test_members_and_keywords_are_not_the_variables_that_they_are_named_like():
     text = "def f(@):\n    @.size += g(@, 1)\n    h(@, size=@ + 2)\n    return [@, @ * 3]\n"
     files = {"a.py": text.replace("@", "size"), "b.py": text.replace("@", "n")}

@@ -58,6 +58,8 @@ def test_a_saved_result_finds_its_phrases_in_other_images(planted, found, tmp_pa
     loaded, (others, truth) = pm.load(tmp_path / "found.parquet"), pm.datasets.motifs(50)
     assert loaded.to_polars().equals(found.to_polars())
     assert loaded.positions(data=planted[0]).equals(found.positions())
+    with pytest.raises(pm.OptionError, match="another way"):
+        loaded.evaluate(pm.read_images({"a": others["000.png"]}, patch=8))
     later = dict(list(others.items())[40:])
     assert loaded.evaluate(later)[0]["interest"] > 5
     motif = max(truth.partition_by("motif"), key=lambda own: agreement(found.positions(0), own))

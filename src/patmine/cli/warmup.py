@@ -80,6 +80,10 @@ def _places() -> None:
         pm.mine_groups(pm.datasets.herds(), kind=kind, distance=10, min_size=5)
 
 
+def _code() -> None:
+    pm.find_clones(dict.fromkeys(["a.py", "b.py"], "x = f(y, 1)"), min_tokens=5)
+
+
 def _published() -> None:
     baskets, table = pm.datasets.groceries(300), pm.datasets.customers().take(range(300))
     log = pm.read_sequences(pm.datasets.clicks()[:500])
@@ -102,6 +106,7 @@ FAMILIES: dict[str, Callable[[], None]] = {
     "graphs": _graphs,
     "summaries": _summaries,
     "places": _places,
+    "code": _code,
     "published": _published,
 }
 

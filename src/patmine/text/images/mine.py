@@ -91,6 +91,8 @@ def mine_visual_phrases(
     most = (_DEFAULT_TOP if is_open else None) if top == "auto" else top
     most = None if most is None else whole_number("top", most, 1)
     query, seed = _reach(neighbours, radius), whole_number("seed", seed, 0)
+    min_size = whole_number("min_size", min_size, 1)
+    max_size = None if max_size is None else whole_number("max_size", max_size, 1)
     images = read_images(data, threads=threads, progress=progress, **reading)
     query |= _classes(images, positive)
     if is_open:
@@ -105,7 +107,7 @@ def mine_visual_phrases(
     codebook = codebook_of(images.descriptors, n_words, seed)
     codebook = without_synonyms(codebook) if words is None else codebook
     worded = Worded.of(images, codebook, query, run)
-    closed = _closed(worded, near, whole_number("min_size", min_size, 1), max_size, run)
+    closed = _closed(worded, near, min_size, max_size, run)
     by = by or ("evidence" if positive is None else "wracc")
     query |= {"words": len(codebook), "min_count": least, "min_neighbourhoods": near}
     query |= {"min_size": min_size, "max_size": max_size, "where": where, "top": most}

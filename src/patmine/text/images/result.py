@@ -60,6 +60,8 @@ class VisualPhrases(Patterns):
         if isinstance(data, Worded):
             return data
         images = read_images(data, **self.origin.reading["options"])
+        if images.options != self.origin.reading["options"]:
+            raise OptionError("These images were read in another way than those that were mined.")
         return Worded.of(images, self.codebook, self.query, Run())
 
     def _covers(self, data: Worded, run: Run) -> Ragged:
