@@ -60,7 +60,7 @@ def quality_table(repeats: int) -> Iterator[list[str]]:
     phrases, is_good = np.array([*labels]), np.array([*labels.values()])
     folds = RepeatedStratifiedKFold(n_splits=5, n_repeats=repeats, random_state=0)
     for method in "segphrase", "segphrase+":
-        for least in 5, 1:
+        for least in 5, 2:
             aucs, n_found = [], 0
             for known, hidden in folds.split(phrases, is_good):
                 given = {phrase: labels[phrase] for phrase in phrases[known].tolist()}
