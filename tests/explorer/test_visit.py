@@ -155,3 +155,7 @@ def test_patterns_that_are_spelt_alike_are_marked_apart():
     visit = visited("twice.parquet", {}, task="show")
     visit.mark(visit.names[1], True)
     assert visit.order.tolist() == [1, 0]
+
+
+def test_the_page_says_what_a_log_holds():
+    assert "6,000 events" in str(page.layout(source_of("log.csv", LOG), "key"))

@@ -97,7 +97,7 @@ def test_every_view_draws_and_a_report_has_no_map_of_rows(name, tmp_path):
         ("colocations", "{park, school} stand near each other, with 214 of 900 places;"),
         ("groups", "{0, 1, 2, 3, 4} are together at 30 of 100 ticks, from 10 to 39."),
         ("routes", "office → gym is in 144 of 300 tracks (48.0%), with median times of [1h 3m]."),
-        ("routines", "Object 0 goes to {(2998 7999), (7000 1998), (997 1000)} every 1d, 80 times"),
+        ("routines", "Object 0 repeats a routine every 1d, 80 times, among {(2998 7999),"),
     ],
 )
 def test_a_report_speaks_in_sentences_and_lists_no_raw_times(name, start, tmp_path):

@@ -57,7 +57,9 @@ def layout(source: Source, key: str) -> Any:
         **{name: _slider(name) for name in SCALES},
         "must_contain": dcc.Dropdown(id="must_contain", multi=True, placeholder="any item"),
     }
-    about = getattr(source.data, "summary", "A saved result")
+    about = (
+        "A saved result" if isinstance(source.data, Patterns) else repr(source.data).split("\n")[0]
+    )
     side = [
         html.H1(printable(Path(source.file).name)),
         html.P(about, className="note"),

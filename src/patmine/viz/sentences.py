@@ -110,7 +110,9 @@ def _route(row: Row, found: Patterns) -> str:
 
 def _routine(row: Row, found: Any) -> str:
     every, times = found.spell_time(row["period"]), counted(row["repeats"], "time")
-    return f"Object {row['object']} goes to {row['pattern']} every {every}, {times} in all"
+    return (
+        f"Object {row['object']} repeats a routine every {every}, {times}, among {row['pattern']}"
+    )
 
 
 def _region(row: Row, found: Patterns) -> str:
