@@ -27,6 +27,7 @@ DIVISIONS = (
     "itemsets chess@960",
 )
 _COPIES, _SMALL_HEAP = 25, 512
+_PATIENCE = 90  # seconds. A stopped task may run on, so the race that needs this is the last
 
 
 def spark_table(only: list[str], repeats: int) -> Iterator[list[str]]:
@@ -37,14 +38,15 @@ def spark_table(only: list[str], repeats: int) -> Iterator[list[str]]:
             rows = frame.count()
             for mine in _mllib, _ours:  # on a job so small that it only warms them up
                 _digest(mine(task, frame, rows * 19 // 20))
-            theirs, digest = timed(lambda: _digest(_mllib(task, frame, least)))  # noqa: B023
             ours = [timed(lambda: _digest(_ours(task, frame, least))) for _ in range(repeats)]  # noqa: B023
-            if any(own != digest for _, own in ours):
+            theirs, digest = timed(lambda: _patiently(spark, task, frame, least))  # noqa: B023
+            over, theirs = ("", theirs) if digest else ("over ", _PATIENCE)
+            if any(own != (digest := digest or _local_digest(race)) for _, own in ours):
                 raise SystemExit(f"The answers to {race} differ: {digest} and {ours}")
             best = min(seconds for seconds, _ in ours)
-            row = [*race.split(), f"{digest[0]:,}", f"{theirs:.1f}", f"{best:.1f}"]
+            row = [*race.split(), f"{digest[0]:,}", f"{over}{theirs:.1f}", f"{best:.1f}"]
             print(*row, file=sys.stderr)
-            yield [*row, f"{theirs / best:.1f}×"]
+            yield [*row, f"{over}{theirs / best:.1f}×"]
             frame.unpersist()
 
 
@@ -102,16 +104,20 @@ def _cluster(megabytes: int):
             yield spark, log
 
 
+def _data(task: str, name: str) -> pm.Baskets | pm.Sequences:
+    if name.startswith("T10"):
+        return pm.datasets.agrawal_srikant(name)
+    return (pm.read_sequences if task == "sequences" else pm.read_baskets)(data_file(name))
+
+
 def _workload(spark, race: str):
     """Return the task, the data as a cached frame, and the threshold."""
     task, name, least = race.replace("@", " ").split()
+    rows = _data(task, name).to_polars()
     if task == "sequences":
-        lists = pm.read_sequences(data_file(name)).to_polars()["events"]
-        lists = lists.cast(pl.List(pl.List(pl.Int32)))
+        lists = rows["events"].cast(pl.List(pl.List(pl.Int32)))
     else:
-        is_made = name.startswith("T10")
-        baskets = pm.datasets.agrawal_srikant(name) if is_made else pm.read_baskets(data_file(name))
-        lists = baskets.to_polars()["items"].cast(pl.List(pl.Int32))
+        lists = rows["items"].cast(pl.List(pl.Int32))
     lists.to_frame("items").write_parquet(path := SCRATCH / f"spark-{name}.parquet")
     frame = spark.read.parquet(str(path)).repartition(2).persist()
     frame.count()
@@ -132,6 +138,25 @@ def _mllib(task: str, frame, least: int):
         return FPGrowth(minSupport=support, numPartitions=6).fit(frame).freqItemsets
     miner = PrefixSpan(minSupport=support, maxPatternLength=1000, sequenceCol="items")
     return miner.findFrequentSequentialPatterns(frame)
+
+
+def _patiently(spark, task: str, frame, least: int) -> tuple[int, ...] | None:
+    """Return MLlib's digest, or None if it takes too long."""
+    (timer := threading.Timer(_PATIENCE, spark.sparkContext.cancelAllJobs)).start()
+    try:
+        return _digest(_mllib(task, frame, least))
+    except Exception:
+        if timer.finished.wait(5):
+            return None
+        raise
+    finally:
+        timer.cancel()
+
+
+def _local_digest(race: str) -> tuple[int, ...]:
+    task, name, least = race.replace("@", " ").split()
+    found = getattr(pm, f"mine_{task}")(_data(task, name), min_count=int(least))
+    return len(found), int(found.column("count").sum()), int(found.column("size").sum())
 
 
 def _digest(found) -> tuple[int, ...]:
