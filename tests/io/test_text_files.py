@@ -304,3 +304,10 @@ def test_any_bytes_give_baskets_or_a_clear_error(content, options):
         return
     assert pm.count_itemsets(baskets, min_count=1, max_size=1) == len(baskets.items)
     assert len(baskets.to_polars()) == baskets.profile().rows
+
+
+def test_a_class_stays_with_its_basket_when_only_the_items_of_a_row_are_blank(file):
+    path = file("tea,jam,w,y\n1,0,2,a\n\n,,5,b\n1,1,1,c\n")
+    baskets = pm.read_baskets(path, weight="w", target="y", missing="absent")
+    assert baskets.to_polars()["items"].to_list() == [["tea"], [], ["jam", "tea"]]
+    assert baskets.classes.to_list() == ["a", "b", "c"]

@@ -137,16 +137,14 @@ class Delimited:
         # The columns past the header show a row that is too long.
         fields = [str(position) for position in range(len(names) + 2)]
         content = (self.separator.join(f'"{field}"' for field in fields) + "\n" + body).encode()
-        reported = False
+        is_data: Array | None = None
 
-        def load(positions: Sequence[int]) -> tuple[list[pl.Series], Array]:
-            nonlocal reported
-            wanted = sorted({0, *positions, len(names), len(names) + 1})
+        def read(positions: Iterable[int]) -> pl.DataFrame:
             frame = pl.read_csv(
                 content,
                 separator=self.separator,
                 infer_schema=False,
-                columns=wanted,
+                columns=sorted({*range(len(names))[:2], *positions, len(names), len(names) + 1}),
                 truncate_ragged_lines=True,
             )
             for extra in fields[-2:]:
@@ -155,8 +153,19 @@ class Delimited:
                         f"Row {first_line + row:,} has more cells than the header's {len(names)}. "
                         f"Name each column, and quote a value that holds {self.separator!r}."
                     )
-            is_data = _data_rows(frame, names, replace(reading, notes=[]) if reported else reading)
-            frame, reported = frame.filter(is_data), True
+            return frame
+
+        def load(positions: Sequence[int]) -> tuple[list[pl.Series], Array]:
+            nonlocal is_data
+            frame = read(positions)
+            # Every load must give the same rows, so only all its cells can set a row aside.
+            if is_data is None and frame.width < len(names):
+                is_data = _data_rows(frame, names, replace(reading, notes=[]))
+                if not is_data.all():
+                    is_data = _data_rows(read(range(len(names))), names, reading)
+            elif is_data is None:
+                is_data = _data_rows(frame, names, reading)
+            frame = frame.filter(is_data)
             columns = [frame[fields[position]].rename(names[position]) for position in positions]
             return columns, first_line + np.flatnonzero(is_data)
 
