@@ -72,6 +72,12 @@ def test_sequences_from_a_log(spark, query):
             "event": random.choice(list("abcde"), 3000),
         }
     )
+    place, user = pl.int_range(pl.len()), pl.col("user").cast(pl.String)
+    log = log.with_columns(
+        user=pl.when(place % 50 > 0).then(user).otherwise(pl.lit(""))
+        + pl.when(place % 3 > 0).then(pl.lit("")).otherwise(pl.lit(" \xa0")),
+        at=pl.when(place % 7 > 0).then("at"),
+    )
     columns, query = {"sequence": "user", "time": "at"}, query | {"min_count": 8}
     found = ps.mine_sequences(frame_of(spark, log), item="event", units=3, **columns, **query)
     assert_same(found, pm.mine_sequences(pm.read_sequences(log, **columns), **query))
@@ -123,7 +129,7 @@ def test_blocks_are_let_go_with_the_result_and_made_again_if_needed(spark):
 
 
 def test_an_error_on_an_executor_comes_back_as_itself(spark):
-    frame = frame_of(spark, pl.DataFrame({"items": [["a", "b"]], "at": [[1]]}))
+    frame = frame_of(spark, pl.DataFrame({"items": [["a", "b"]], "at": [[1]]})).distinct()
     with pytest.raises(pm.InputError, match=r"^Each event needs one time"):
         ps.mine_sequences(frame, time="at", min_count=1)
 

@@ -2,6 +2,7 @@
 
 from datetime import UTC, date, datetime
 from decimal import Decimal
+from types import SimpleNamespace
 
 import numpy as np
 import polars as pl
@@ -149,6 +150,14 @@ def test_results_come_back_and_score_other_rows(name, tmp_path):
     assert matches == local.transform(other).tolil().rows.tolist()
 
 
+@pytest.mark.parametrize(("last", "delay", "n_found"), [(20240202, "2d", 3), (20240299, 2, 2)])
+def test_whole_numbers_are_dates_only_if_all_are(last, delay, n_found):
+    days = [[20240131, 20240201], [20240130, 20240201], [20240201, last]]
+    frame = frame_of([["a", "b"]] * 3, day=days)
+    found = ps.mine_sequences(frame, time="day", min_count=3, max_delay=delay)
+    assert found.toArrow().num_rows == n_found
+
+
 def test_long_sequences_of_few_items_get_the_default_of_no_gaps(monkeypatch):
     monkeypatch.setattr(saturation, "_MOST_WORK", 10**4)
     rows = np.random.default_rng(0).choice(list("ACGT"), (20, 60)).tolist()
@@ -179,3 +188,5 @@ def test_recommendations_keep_the_columns_of_their_baskets():
     assert_same(found, wanted.select(pl.Series("items", ROWS).gather(wanted["basket"]), pl.all()))
     with pytest.raises(pm.OptionError, match="has 'rank' already"):
         ps.recommend(rules, frame_of(rank=range(9)))
+    with pytest.raises(pm.OptionError, match="has 'Label' already"):
+        ps.predict(SimpleNamespace(classes_=np.arange(2)), frame_of(Label=CLASSES), output="Label")

@@ -127,7 +127,9 @@ class Blocks(Generic[Value]):
             return held
 
         blocks = self.through(merge_all)
-        if self.frame.rdd.getNumPartitions() > _MOST_MERGED:
+        with _own_errors():  # after a shuffle, Spark runs the frame to learn its partitions
+            n_partitions = self.frame.rdd.getNumPartitions()
+        if n_partitions > _MOST_MERGED:
             blocks = Blocks(blocks._packed().repartition(_MOST_MERGED), _unpacked).through(
                 merge_all
             )

@@ -28,6 +28,8 @@ from patmine.io.times import ticks_of
 from patmine.spark.blocks import Blocks, Store
 
 Data = TypeVar("Data", Baskets, Sequences)
+
+_SPACE = r"[\h\v\u200b\ufeff]++"  # in Java's spelling
 _TIMES = (types.IntegralType, types.DateType, types.TimestampType, types.TimestampNTZType)
 
 
@@ -109,10 +111,19 @@ def as_lists(frame: DataFrame, item: str, key: tuple[str, Any], time: str | None
     if names is None:
         return frame.select(*columns)
     names = [names] if isinstance(names, str) else names
-    keys = [column(frame, name, option).alias(f"key{i}") for i, name in enumerate(names)]
-    lines = frame.select(*keys, sql.struct(*columns).alias("line")).dropna()
+    keys = [_key(frame, name, option).alias(f"key{i}") for i, name in enumerate(names)]
+    timed = frame if time is None else frame.filter(named["times"].isNotNull())
+    lines = timed.select(*keys, sql.struct(*columns).alias("line")).dropna()
     lists = lines.groupBy(*lines.columns[:-1]).agg(sql.collect_list("line").alias("lines"))
     return lists.select(*(lists["lines"][name].alias(name) for name in named))
+
+
+def _key(frame: DataFrame, name: str, option: str) -> Column:
+    """Return a column of keys without the space around texts. What is then empty is null."""
+    key = column(frame, name, option)
+    if not isinstance(frame.schema[own_name(frame, name, option)].dataType, types.StringType):
+        return key
+    return sql.nullif(sql.regexp_replace(key, f"^{_SPACE}|{_SPACE}$", ""), sql.lit(""))
 
 
 def check_lists(frame: DataFrame, item: str, depths: tuple[int, ...]) -> None:
@@ -173,6 +184,15 @@ def sequences_in(
     return in_order(raw, Reading(), merges_ties=True)
 
 
+def _dated(data: Any) -> Any:
+    """Read times such as 20240131 as dates, if all in a block are so."""
+    if getattr(data, "times", None) is None or data.clock != Clock():
+        return data
+    days, clock = ticks_of(pl.Series(data.times), data.times, None, Reading())
+    is_dated = clock.shown_as == pl.Date
+    return replace(data, times=days.to_numpy(writable=True), clock=clock) if is_dated else data
+
+
 class _Block(NamedTuple):
     """Data whose items are in their plain spelling, and the uses of each spelling."""
 
@@ -205,7 +225,8 @@ def spread(frame: DataFrame, read: Callable[..., Data], store: Store) -> Spread[
     recode = partial(_recoded, vocabulary, items["item"], codes)
     outline = _outline(census._replace(items=items), vocabulary, codes)
     is_long = isinstance(_elements(frame)[0], types.LongType)
-    return Spread(outline, blocks.map(recode), pl.Int64 if is_long else pl.Int32)
+    coded = blocks.map(recode) if census.clock == Clock() else blocks.map(recode).map(_dated)
+    return Spread(outline, coded, pl.Int64 if is_long else pl.Int32)
 
 
 def _block(read: Callable[..., Any], frame: pl.DataFrame) -> _Block:
@@ -230,7 +251,7 @@ def _census(block: _Block) -> _Census:
     items = pl.DataFrame({"item": data.vocabulary.names} | counts).filter(pl.col("rows") > 0)
     sizes = np.array([len(data), len(events), len(data.rows.values)])
     longest = int(data.rows.lengths.max(initial=0))
-    return _Census(items, block.spellings, sizes, longest, getattr(data, "clock", None))
+    return _Census(items, block.spellings, sizes, longest, getattr(_dated(data), "clock", None))
 
 
 def _joined(parts: list[_Census]) -> _Census:
@@ -240,7 +261,7 @@ def _joined(parts: list[_Census]) -> _Census:
         pl.concat(spellings).group_by("item", "name").sum(),
         np.sum(sizes, axis=0),
         max(longest),
-        clocks[0],
+        clocks[0] if clocks.count(clocks[0]) == len(clocks) else Clock(),
     )
 
 

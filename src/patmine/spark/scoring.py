@@ -157,7 +157,8 @@ def _beside(
     least_rows: int = 0,
 ) -> DataFrame:
     """Put new columns beside those rows of each block that `compute` names."""
-    if clashes := [name for name in data.columns if name.lower() in like.columns]:
+    added = {name.lower() for name in like.columns}
+    if clashes := [name for name in data.columns if name.lower() in added]:
         raise OptionError(f"The frame has {listed(clashes)} already. Rename or drop that.")
     step = max(_ROWS_AT_ONCE, least_rows)
 
