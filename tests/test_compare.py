@@ -13,7 +13,7 @@ from tests.support import T7, letters, random_baskets
 def test_the_catalogue_is_listed(capsys):
     assert run(["algorithms"]) == 0
     listed = {line.split()[0] for line in capsys.readouterr().out.splitlines()}
-    assert listed >= {"lp-tree", "close-by-one", "n-list", "mrg-exp", "rarity", "afrim"}
+    assert listed >= {"lp-tree", "close-by-one", "n-list", "mrg-exp", "rarity", "afrim", "fepds"}
     assert listed >= {row.name for row in ALGORITHMS}
 
 

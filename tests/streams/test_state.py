@@ -2,8 +2,10 @@ import gzip
 import io
 import json
 import zipfile
+from functools import partial
 from pathlib import Path
 
+import polars as pl
 import pytest
 
 import patmine as pm
@@ -127,6 +129,62 @@ def test_lines_of_text(file, monkeypatch):
     miner = whole(counter(), Lines(path, separator=","))
     assert spelt(miner.result()) == {"7": 2, "8": 2, "007": 1, "salt, coarse": 1}
     assert (miner.n_rows, miner.n_malformed) == (3, 1)
+
+
+@pytest.mark.parametrize("size", [1, 2, 100])
+@pytest.mark.parametrize("end", [b"\r", b"\n", b"\r\n"])
+def test_any_line_ends_in_reads_of_any_size(end, size, monkeypatch):
+    monkeypatch.setattr(sources, "_READ_BYTES", size)
+    text = end.join([b"7.0", b"", b"7,tea", b"7.0 ,tea", b""])
+    miner = whole(counter(), Lines(io.BytesIO(text), separator=","), every=size)
+    assert (spelt(miner.result()), miner.n_records) == ({"7": 3, "tea": 2}, 4)
+
+
+def test_texts_are_split_and_utf_16_is_not_taken_for_items():
+    miner = whole(counter(), Records(["a,b\n", "a", "\ud800"], separator=","))
+    assert (spelt(miner.result()), miner.n_malformed) == ({"a": 2, "b": 1}, 1)
+    miner = whole(counter(), Lines(io.BytesIO("a,b\na\n".encode("utf-16")), separator=","))
+    assert (miner.n_rows, miner.n_malformed) == (0, 3)
+
+
+@pytest.mark.parametrize("name", ["exact", "lossy"])
+def test_spellings_that_stay_apart_are_told_of_once(name, caplog):
+    whole(MINERS[name](), [[7], ["Milk"], ["tea"], ["milk"], ["Tea"]], every=1)
+    assert caplog.messages == ["'Milk' and 'milk' differ only in letter case and stay apart."]
+
+
+@pytest.mark.parametrize(
+    "columns", [{"order": [1, 1, 2], "item": [*"aba"]}, {"items": ["ab", "a"]}]
+)
+def test_a_frame_of_baskets_is_read_whole(columns):
+    frame = pl.DataFrame(columns).with_columns(pl.col("^items$").str.split(""))
+    items = streams.LossyItems(min_support=0.1)
+    items.update(frame.to_pandas())
+    for miner in whole(counter(), frame, every=1), items:
+        assert (spelt(miner.result()), miner.n_rows) == ({"a": 2, "b": 1}, 2)
+
+
+def test_a_deletion_in_a_batch_is_not_taken_for_an_insertion():
+    with pytest.raises(pm.InputError, match="'delete' to `follow`"):
+        counter().update([{"items": ["a"]}, {"items": ["a"], "delete": True}])
+
+
+@pytest.mark.parametrize(
+    ("read", "head", "first", "more"),
+    [
+        (partial(pm.read_baskets, format="ragged"), "", "2,10\n10,3\n", "4,5\n1,a\n"),
+        (pm.read_table, "x,y\n", "1,no\n2,yes\n", "1.5,maybe\n,no\n"),
+    ],
+)
+def test_other_rows_in_memory_are_not_passed_over(read, head, first, more, tmp_path):
+    def run(text):
+        miner = streams.CE3PMDS(target="y") if head else counter()
+        return whole(miner, read(io.StringIO(head + text)), state=tmp_path / "state").n_rows
+
+    assert run(first) == 2
+    with pytest.raises(pm.InputError, match="does not begin with the 2 records"):
+        run(more + first)
+    assert run(first + more) == 4
 
 
 def test_a_restart_checks_that_the_input_is_a_replay(tmp_path):

@@ -39,7 +39,7 @@ def show(
 
 
 def algorithms() -> None:
-    """List the algorithms that --algorithm takes."""
+    """List the algorithms that --algorithm and --miner take."""
     print(text_table(comparing.algorithms(), shutil.get_terminal_size((160, 0)).columns))
 
 

@@ -78,7 +78,7 @@ COMMANDS = {
     "Tools": {
         "commands": {
             "sample": "Print generated data to try patmine on.",
-            "algorithms": "List the algorithms that --algorithm takes.",
+            "algorithms": "List the algorithms that --algorithm and --miner take.",
             "compare": "Time algorithms for itemsets side by side, and check that they agree.",
         },
         "warmup": {"warmup": "Compile the usual searches now, as for an image or a cluster."},

@@ -3,8 +3,10 @@
 import io
 import time
 from collections.abc import Callable
+from importlib.util import find_spec
 from typing import Annotated, Any
 
+import numpy as np
 from cyclopts import Parameter
 
 import patmine as pm
@@ -84,6 +86,36 @@ def _code() -> None:
     pm.find_clones(dict.fromkeys(["a.py", "b.py"], "x = f(y, 1)"), min_tokens=5)
 
 
+def _streams() -> None:
+    from patmine import streams
+
+    baskets = pm.datasets.groceries(300)
+    for kind in "frequent", "closed", "maximal", "minimal-rare":
+        window = streams.IncrementalItemsets(min_count=9, kind=kind, size=200)
+        for miner in streams.follow(window, baskets, every=100):
+            miner.result()
+    window.delete(baskets.take(np.array([299])))
+    for other in (
+        streams.LossyCounting(min_support=0.2, error=0.05, buckets=4),
+        streams.DampedWindow(min_support=0.1, half_life=50),
+        streams.EmergingPatterns(size=100, min_count=9),
+    ):
+        other.update(baskets)
+        other.result()
+    rules = streams.CE3PMDS(target="left", batch_size=500, generations=2)
+    rules.update(pm.datasets.customers().take(range(1000)))
+    rules.result()
+
+
+def _spark() -> None:
+    """Compile what Spark adds to the other families. That takes no session."""
+    if find_spec("pyspark"):
+        from patmine.spark.projection import projected
+
+        baskets = pm.datasets.groceries(300)
+        projected(baskets, baskets.occurrences.row(0), baskets.item_counts > 0)
+
+
 def _published() -> None:
     baskets, table = pm.datasets.groceries(300), pm.datasets.customers().take(range(300))
     log = pm.read_sequences(pm.datasets.clicks()[:500])
@@ -107,6 +139,8 @@ FAMILIES: dict[str, Callable[[], None]] = {
     "summaries": _summaries,
     "places": _places,
     "code": _code,
+    "streams": _streams,
+    "spark": _spark,
     "published": _published,
 }
 

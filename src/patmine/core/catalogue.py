@@ -56,6 +56,10 @@ def _summary(name: str, paper: str, function: str, kind: str) -> Algorithm:
     return Algorithm(name, "summaries", paper, f"patmine.summaries.{function}", (kind,))
 
 
+def _of_streams(name: str, paper: str, miner: str, *kinds: str) -> Algorithm:
+    return Algorithm(name, "streams", paper, f"patmine.streams:{miner}", kinds)
+
+
 RESULTS = {
     "itemsets": "patmine.itemsets.result:Itemsets",
     "itemset-classes": "patmine.itemsets.result:ItemsetClasses",
@@ -271,6 +275,14 @@ ALGORITHMS = (
         "patmine.graphs.engine.search:tuned",
     ),
     Algorithm("gspan", "subgraphs", "Yan and Han 2002", "patmine.graphs.engine.search:gspan"),
+    _of_streams("exact", "a tree of the frequent sets and their border", "IncrementalItemsets"),
+    _of_streams("lossy", "Manku and Motwani 2002", "LossyCounting", "frequent"),
+    _of_streams("items", "Manku and Motwani 2002", "LossyItems", "frequent"),
+    _of_streams("tilted", "after Akhriza, Ma and Li 2015", "TiltedWindows", "frequent"),
+    _of_streams("damped", "a window whose weights decay", "DampedWindow", "frequent"),
+    _of_streams("emerging", "two windows in contrast", "EmergingPatterns", "emerging"),
+    _of_streams("fepds", "after García-Vico et al. 2020", "FEPDS", "emerging"),
+    _of_streams("ce3p-mds", "after García-Vico et al. 2021", "CE3PMDS", "emerging"),
 )
 
 _NON_OVERLAPPING = 'counting="non-overlapping"'

@@ -1,27 +1,21 @@
 """`StreamMiner`: what every miner of a stream shares."""
 
+import logging
 import pkgutil
 from abc import ABC, abstractmethod
 from collections.abc import Iterable
 from os import PathLike
 from typing import Any, ClassVar
 
+from patmine.core.catalogue import ALGORITHMS
 from patmine.core.errors import InputError, counted
 from patmine.core.options import as_path
 from patmine.patterns.base import Patterns
 from patmine.streams.records import BLANK, decoded
 from patmine.streams.state import State, opened_state, write_state
 
-MINERS = {
-    "lossy": "patmine.streams.lossy:LossyCounting",
-    "items": "patmine.streams.lossy:LossyItems",
-    "exact": "patmine.streams.exact:IncrementalItemsets",
-    "damped": "patmine.streams.damped:DampedWindow",
-    "tilted": "patmine.streams.tilted:TiltedWindows",
-    "emerging": "patmine.streams.emerging:EmergingPatterns",
-    "fepds": "patmine.streams.fuzzy:FEPDS",
-    "ce3p-mds": "patmine.streams.fuzzy:CE3PMDS",
-}
+MINERS = {row.name: row.implementation for row in ALGORITHMS if row.result == "streams"}
+LOG = logging.getLogger("patmine.streams")
 _FAULTS_KEPT = 20
 _COUNTERS = ("n_rows", "n_records", "n_malformed", "malformed", "offsets")
 

@@ -2,17 +2,22 @@
 
 from abc import abstractmethod
 from collections.abc import Iterator, Mapping, Sequence
+from dataclasses import replace
 from itertools import chain
 from typing import Any
 
-from patmine.core.errors import InputError, OptionError
+import polars as pl
+
+from patmine.core.arrays import Array
+from patmine.core.errors import InputError, OptionError, listed
 from patmine.core.options import fraction, whole_number
+from patmine.core.ragged import Ragged
 from patmine.data.baskets import Baskets
 from patmine.io.baskets import read_baskets
-from patmine.io.encode import encode
+from patmine.io.encode import encode, trimmed
 from patmine.io.lists import read_lists
 from patmine.io.reading import Reading
-from patmine.streams.base import Fault, StreamMiner
+from patmine.streams.base import LOG, Fault, StreamMiner
 from patmine.streams.records import Event, Fields, event_of
 from patmine.streams.state import State
 from patmine.streams.window import Window
@@ -30,9 +35,16 @@ class BasketMiner(StreamMiner):
         self._append(read_batch(batch))
 
     def _append(self, baskets: Baskets) -> None:
-        self._window.append(baskets)
-        self.n_rows += len(baskets)
+        self._hold(baskets)
         self._settle()
+
+    def _hold(self, baskets: Baskets, times: Array | None = None) -> Ragged:
+        """Put baskets in the window, and tell of the first two spellings that it keeps apart."""
+        was_told, rows = self._window.twins, self._window.append(baskets, times)
+        if (twins := self._window.twins) and not was_told:
+            LOG.warning("%s differ only in letter case and stay apart.", listed(twins))
+        self.n_rows += len(baskets)
+        return rows
 
     @abstractmethod
     def _settle(self) -> None:
@@ -75,8 +87,11 @@ def read_batch(batch: Any) -> Baskets:
     if isinstance(batch, Baskets):
         return batch
     batch = list(batch) if isinstance(batch, Iterator) and not hasattr(batch, "read") else batch
-    if isinstance(batch, list | tuple) and not (batch and isinstance(batch[0], Mapping)):
-        return encode(read_lists(batch), Reading())
+    if isinstance(batch, list | tuple):
+        if not (batch and isinstance(batch[0], Mapping)):
+            return encode(read_lists(batch), Reading())
+        if any(isinstance(row, Mapping) and row.get("delete") for row in batch):
+            raise InputError("A batch holds only baskets. Give records with 'delete' to `follow`.")
     if (baskets := read_baskets(batch)).vocabulary.are_conditions:
         raise InputError(
             "The batch is a table, whose cuts would differ from those of the next. Give baskets, "
@@ -91,7 +106,11 @@ def baskets_of(events: Sequence[Event]) -> Baskets:
     is_text = type(rows[0]) is Fields
     if not is_text and len(set(map(type, chain.from_iterable(rows)))) > 1:
         rows = [[*map(str, row)] for row in rows]
-    return encode(read_lists([*map(list, rows)] if is_text else rows, is_text=is_text), Reading())
+    raw = read_lists([*map(list, rows)] if is_text else rows, is_text=is_text)
+    if is_text and raw.names.dtype == pl.String:
+        # A reader takes 7.0 for 7 only among integers, which would depend on the batch.
+        raw = replace(raw, names=trimmed(raw.names).str.replace(r"^(-?\d+)\.0$", "$1"))
+    return encode(raw, Reading())
 
 
 def checked_support(min_support: float | None) -> float:

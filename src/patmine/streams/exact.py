@@ -253,8 +253,7 @@ class IncrementalItemsets(BasketMiner):
     def _append(self, baskets: Baskets, times: Array | None = None) -> None:
         if times is not None:
             self._now = float(times.max(initial=self._now))
-        self._note(self._window.append(baskets, times), self._added)
-        self.n_rows += len(baskets)
+        self._note(self._hold(baskets, times), self._added)
         self._settle()
 
     def _settle(self) -> None:

@@ -1,6 +1,5 @@
 """Feeding a miner from a source, with a state that lets it go on after any crash."""
 
-import logging
 import time
 from collections.abc import Callable, Iterator
 from contextlib import ExitStack
@@ -10,13 +9,14 @@ from typing import Any, TypeVar
 
 from patmine.core.errors import OptionError, listed, quoted
 from patmine.core.options import as_path, not_negative, whole_number
-from patmine.streams.base import StreamMiner, load
+from patmine.io.table import read_table
+from patmine.streams.base import LOG, StreamMiner, load
+from patmine.streams.baskets import BasketMiner, read_batch
 from patmine.streams.sources import Source, source_of
 
 Miner = TypeVar("Miner", bound=StreamMiner)
 
 MOST_AT_ONCE = 1 << 16  # records
-LOG = logging.getLogger("patmine.streams")
 
 
 def follow(
@@ -56,7 +56,8 @@ def follow(
     """
     path = None if state is None else resume(miner, state)
     pace = whole_number("every", every, 1), not_negative("save_every", save_every)
-    return _following(miner, source_of(source), path, *pace, on_malformed)
+    read = read_batch if isinstance(miner, BasketMiner) else read_table
+    return _following(miner, source_of(source, read), path, *pace, on_malformed)
 
 
 def resume(miner: StreamMiner, state: str | PathLike[str]) -> Path:

@@ -9,7 +9,7 @@ import numpy as np
 from patmine.core.errors import InputError, quoted
 from patmine.core.options import whole_number
 from patmine.data.baskets import Baskets
-from patmine.streams.baskets import BlockMiner, read_batch
+from patmine.streams.baskets import BlockMiner
 from patmine.streams.records import Event
 from patmine.streams.result import EstimatedItemsets
 from patmine.streams.state import State
@@ -61,6 +61,7 @@ class LossyCounting(BlockMiner):
     def result(self) -> EstimatedItemsets:
         """Return the sets whose `count` reaches `min_support` less `error`."""
         query = {name: value for name, value in self.settings.items() if name != "buckets"}
+        query |= {"max_size": self._max_size} if self._max_size else {}
         return self._tally.answer(self._window.baskets(), query)
 
     def entries(self) -> EstimatedItemsets:
@@ -109,7 +110,9 @@ class LossyItems(LossyCounting):
         """Take the next items, from any iterable, or baskets of which each item is counted."""
         if isinstance(batch, str | bytes) or not isinstance(batch, Iterable | Baskets):
             raise InputError(f"A batch is a list of items, not {quoted(batch)}.")
-        self._append(batch if isinstance(batch, Baskets) else read_batch([*zip(batch)]))
+        if not (isinstance(batch, Baskets) or hasattr(batch, "columns")):
+            batch = [*zip(batch)]
+        super().update(batch)
 
     def _checked(self, record: Any) -> Event:
         is_one = isinstance(record, str) or not isinstance(record, Iterable)

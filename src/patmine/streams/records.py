@@ -29,7 +29,9 @@ class Event(NamedTuple):
 
 
 def decoded(record: Any, separator: str | None) -> Any:
-    """Parse bytes as JSON or, given a separator, as cells. Other records stay as they are."""
+    """Parse bytes as JSON or, given a separator, bytes or a text as cells. Others stay as is."""
+    if isinstance(record, str) and separator:
+        record = record.rstrip("\r\n").encode(errors="surrogatepass")
     if not isinstance(record, bytes):
         return record
     if len(record) > MOST_RECORD_BYTES:
@@ -38,6 +40,8 @@ def decoded(record: Any, separator: str | None) -> Any:
         text = record.decode().removeprefix("\ufeff")
     except UnicodeError:
         raise InputError(f"{quoted(record)} is not UTF-8.") from None
+    if "\0" in text:  # the lines of UTF-16 can pass for UTF-8
+        raise InputError(f"{quoted(record)} is not UTF-8.")
     if not text.strip(_SPACES + separator if separator else _SPACES):
         return BLANK
     try:

@@ -6,19 +6,22 @@ import select
 import sys
 import zlib
 from abc import ABC, abstractmethod
-from collections.abc import Iterable
+from collections.abc import Callable, Iterable
 from contextlib import ExitStack, suppress
 from itertools import islice
 from os import PathLike
 from typing import Any
 
 import numpy as np
+import polars as pl
 
+from patmine.core.arrays import Array, int64s
 from patmine.core.errors import InputError, OptionError, counted, quoted
 from patmine.core.options import as_path
 from patmine.data.baskets import Baskets
 from patmine.data.table import Table
-from patmine.io.table import read_table
+from patmine.data.vocabulary import Vocabulary
+from patmine.io.encode import plain_spelling
 from patmine.streams.records import MOST_RECORD_BYTES
 
 _READ_BYTES = 1 << 20
@@ -90,22 +93,43 @@ class Records(Source):
 class Slices(Source):
     """Baskets or a table in memory, played as a stream."""
 
-    def __init__(self, data: Any, *, replays: bool = True) -> None:
+    def __init__(self, data: Baskets | Table, *, replays: bool = True) -> None:
         super().__init__()
-        self._data = data if isinstance(data, Baskets) else read_table(data)
-        self._replays = replays
+        self._data, self._digests, self._replays = data, _digests(data), replays
 
     def open(self, offset: Any, closing: ExitStack) -> None:
-        """Pass over the rows that were taken."""
-        self.offset = {"records": offset["records"] if offset and self._replays else 0}
-        if len(self._data) < self.offset["records"]:
-            raise InputError(_NOT_A_REPLAY.format(counted(offset["records"], "record")))
+        """Pass over the rows that were taken, if they are the same ones."""
+        self.offset = {"records": 0, "crc32": 0}
+        if offset and self._replays:
+            self._pass(offset["records"])
+            if self.offset != self.offset | offset:
+                raise InputError(_NOT_A_REPLAY.format(counted(offset["records"], "record")))
 
     def read(self, most: int) -> Any:
         """Return the next rows."""
-        data, start = self._data, self.offset["records"]
-        self.offset = {"records": (stop := min(start + most, len(data)))}
-        return None if start == stop else data.take(np.arange(start, stop))
+        return self._data.take(rows) if len(rows := self._pass(most)) else None
+
+    def _pass(self, most: int) -> Array:
+        start, checksum = self.offset.values()
+        stop = min(start + most, len(self._data))
+        checksum = zlib.crc32(self._digests[start:stop].tobytes(), checksum)
+        self.offset = {"records": stop, "crc32": checksum}
+        return np.arange(start, stop)
+
+
+def _digests(data: Baskets | Table) -> Array:
+    """Return a number for each row. Later rows change the codes and the types, but not this."""
+
+    def of_cells(cells: pl.Series) -> Array:
+        if cells.dtype.is_numeric() and isinstance(data, Table):
+            return cells.cast(pl.Float64).fill_null(0).to_numpy().view(np.int64)
+        names = Vocabulary.of((texts := cells.cast(pl.String).fill_null("")).unique())
+        plain = plain_spelling(names.names).str.to_lowercase()
+        return int64s([zlib.crc32(name.encode()) for name in plain])[names.codes_of(texts)]
+
+    if isinstance(data, Baskets):
+        return data.rows.with_values(of_cells(data.vocabulary.names)[data.rows.values]).sums()
+    return sum(map(of_cells, data.frame), np.zeros(len(data), np.int64))
 
 
 class Lines(Source):
@@ -126,7 +150,7 @@ class Lines(Source):
         super().__init__(separator)
         self._file, self._replays = file, replays
         self._lines: list[bytes] = []
-        self._rest = b""
+        self._rest, self._is_after_return = b"", False
 
     def open(self, offset: Any, closing: ExitStack) -> None:
         """Pass over the lines that were taken, if they are the same ones."""
@@ -175,9 +199,13 @@ class Lines(Source):
         except (EOFError, gzip.BadGzipFile, zlib.error):
             raise InputError("The gzip file is cut short or damaged.") from None
         if not content:
-            self._lines, self._rest = [self._rest.removesuffix(b"\r")] * bool(self._rest), b""
+            self._lines, self._rest = [self._rest] * bool(self._rest), b""
             return bool(self._lines)
-        *self._lines, rest = (self._rest + content).replace(b"\r\n", b"\n").split(b"\n")
+        # The two halves of a CR LF may come in different reads.
+        content = content.removeprefix(b"\n" * self._is_after_return)
+        self._is_after_return = content.endswith(b"\r")
+        content = content.replace(b"\r\n", b"\n").replace(b"\r", b"\n")
+        *self._lines, rest = (self._rest + content).split(b"\n")
         self._rest = rest[: MOST_RECORD_BYTES + 1]  # enough to refuse it
         return True
 
@@ -191,14 +219,14 @@ class Lines(Source):
         return False
 
 
-def source_of(given: Any) -> Source:
-    """Return the source that a path, a file, data in memory or an iterable stands for."""
+def source_of(given: Any, read: Callable[[Any], Baskets | Table]) -> Source:
+    """Return the source that a path, a file, an iterable or a frame to `read` stands for."""
     if isinstance(given, Source):
         return given
     if isinstance(given, str | PathLike) or hasattr(given, "readline"):
         return Lines(given)
     if isinstance(given, Baskets | Table) or hasattr(given, "columns"):
-        return Slices(given)
+        return Slices(read(given))
     if not isinstance(given, Iterable):
         raise InputError(f"Cannot read records from {quoted(given)}. Give a file or an iterable.")
     return Records(given)

@@ -6,7 +6,8 @@ from os import PathLike
 from typing import Any
 
 from patmine.core.errors import InputError, OptionError, quoted
-from patmine.streams.following import LOG, MOST_AT_ONCE, Miner, resume
+from patmine.streams.base import LOG
+from patmine.streams.following import MOST_AT_ONCE, Miner, resume
 from patmine.streams.sources import checked_separator
 
 _NAME = "spark"

@@ -30,6 +30,8 @@ class Window:
         How often the rows have changed their places.
     renumberings
         How often the items have changed their codes, or their order.
+    twins
+        The first two items that differed only in letter case, if any did.
     """
 
     def __init__(self) -> None:
@@ -40,6 +42,8 @@ class Window:
         self._first = self._length = 0
         self._names = pl.Series("item", [], pl.Int64)
         self._codes: dict[Any, int] = {}
+        self._by_lower_case: dict[str, str] = {}
+        self.twins: tuple[str, ...] = ()
 
     def __len__(self) -> int:
         return self._length
@@ -146,6 +150,13 @@ class Window:
     def _name(self, names: pl.Series) -> None:
         self._names = names
         self._codes = {item: code for code, item in enumerate(names.to_list())}
+        self._by_lower_case = {}
+        self._look_for_twins(names)
+
+    def _look_for_twins(self, names: pl.Series) -> None:
+        for name in names.to_list() if self._is_text and not self.twins else ():
+            if (first := self._by_lower_case.setdefault(name.lower(), name)) != name:
+                self.twins = self.twins or (first, name)
 
     @property
     def _is_text(self) -> bool:
@@ -157,6 +168,7 @@ class Window:
         self._codes.update(zip(names.to_list(), codes, strict=True))
         self._names = pl.concat([self._names, names], rechunk=True)
         self.item_counts = np.pad(self.item_counts, (0, len(names)))
+        self._look_for_twins(names)
         return codes
 
     def _rows_at(self, places: Array) -> Ragged:
