@@ -119,3 +119,44 @@ def test_resampling_interpolates_but_not_across_long_gaps():
 def test_resampling_takes_the_short_way_round_the_earth():
     tracks = pm.read_tracks({"t": [0, 4], "lon": [179, -177], "lat": [0, 0]}).resample(2)
     assert tracks.xy[:, 0].tolist() == pytest.approx([179, -179, -177])
+
+
+def layer(crs=4326):
+    points = shapely.points([row[1:] for row in ROWS])
+    return geopandas.GeoDataFrame({"type": ["cafe", "bar"]}, geometry=points, crs=4326).to_crs(crs)
+
+
+@pytest.mark.parametrize("crs", [4326, 3857, None])
+def test_geoparquet_is_read_as_its_frame_is(crs, tmp_path):
+    frame = layer(crs or 4326).set_crs(crs, allow_override=True)
+    frame.assign(centre=frame.centroid if crs == 3857 else frame.geometry).to_parquet(
+        tmp_path / "a.parquet"
+    )
+    places, expected = pm.read_places(tmp_path / "a.parquet"), pm.read_places(frame)
+    assert (rows_of(places), places.surface) == (rows_of(expected), expected.surface)
+    assert places.attributes().is_empty()
+
+
+def test_wkb_may_be_hexadecimal():
+    cells = {"type": ["cafe", "bar"], "geom": layer().geometry.to_wkb(hex=True).tolist()}
+    assert rows_of(pm.read_places(cells)) == ROWS
+
+
+def test_layers_must_share_a_projection():
+    assert len(pm.read_places({"a": layer(3857), "b": layer(3857).geometry})) == 4
+    with pytest.raises(pm.OptionError, match=r"Pseudo-Mercator.*UTM zone 31N"):
+        pm.read_places({"a": layer(3857), "b": layer(32631)})
+
+
+def test_an_empty_layer_is_named(file):
+    empty = file('{"type": "FeatureCollection", "features": []}', "b.geojson")
+    with pytest.raises(pm.InputError, match="In 'b': The table has no rows"):
+        pm.read_places({"a": layer(), "b": empty})
+
+
+def test_a_swap_is_seen_if_a_few_of_its_rows_are_impossible():
+    swapped = {"lat": [-74.0] * 8 + [-118.2] * 2, "lon": [40.7] * 10, "type": ["a"] * 10}
+    with pytest.raises(pm.InputError, match="swapped"):
+        pm.read_places(swapped)
+    two_slips = swapped | {"lat": [34.1] * 8 + [-118.2] * 2, "lon": [-118.2] * 8 + [34.1] * 2}
+    assert len(pm.read_places(two_slips)) == 8

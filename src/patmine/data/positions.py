@@ -37,6 +37,8 @@ class Places:
         Shapely's geometries, if the source had some.
     attributes
         Returns the other columns, as text.
+    crs
+        The name of the coordinate reference system, if the source had one.
     options
         The reader's keywords that new data of the same source needs too.
     """
@@ -49,6 +51,7 @@ class Places:
     shapes: Array | None = None
     attributes: Callable[[], pl.DataFrame] = pl.DataFrame
     notes: tuple[str, ...] = ()
+    crs: str | None = None
     options: dict[str, Any] = field(default_factory=dict)
 
     def __len__(self) -> int:

@@ -18,7 +18,7 @@ from patmine.io.columns import Columns
 from patmine.io.keys import NO_KEY
 from patmine.io.numbers import numbers_of
 from patmine.io.reading import Reading, checked_column
-from patmine.io.shapes import open_layer, shapely, shapes_in
+from patmine.io.shapes import Crs, crs_in, open_layer, shapely, shapes_in
 
 _WHAT = "object|trajectory|traj|track|trip|vehicle|animal|individual|user|device|tag|ship|taxi"
 _USUAL_NAMES = {
@@ -34,6 +34,8 @@ _USUAL_NAMES = {
     "id": "id",
 }
 _FARTHEST = 1e15
+_DEGREES = (360, 90), (90, 360)  # the limits of two coordinates, and of swapped ones
+_MOST_SLIPS = 0.01
 _PAIRS = ("lon", "lat"), ("x", "y")
 
 
@@ -55,6 +57,7 @@ class Located:
     given: dict[str, Any]
     reading: Reading
     shapes: Array | None
+    crs: Crs
     taken: set[int] = field(default_factory=set)
     surface: Surface = field(init=False)
     xy: Array = field(init=False)
@@ -66,18 +69,18 @@ class Located:
     ) -> "Located":
         """Read the positions or geometries."""
         choice("coordinates", coordinates, ("auto", "planar", "degrees"))
-        table, shapes, is_geographic = open_layer(data, reading)
+        table, shapes, crs = open_layer(data, reading)
+        if not table.names and shapes is None:
+            raise InputError("The table has no rows.")
         named = [table.position(checked_column(c)) for c in given.values() if c not in (None, "")]
         for twice in (table.names[place] for place in named if named.count(place) > 1):
             raise InputError(f"Column {quoted(twice)} was named twice. Give each role its own.")
         # A row that is blank in the columns of one call is passed over, so all are loaded in one.
         columns, row_numbers = table.load(range(len(table.names)))
-        rows = cls(table, columns, row_numbers, given, reading, shapes, set(named))
+        rows = cls(table, columns, row_numbers, given, reading, shapes, crs, set(named))
         axes = rows._find_coordinates()
-        is_geographic = is_geographic if rows.shapes is not None else axes == _PAIRS[0]
-        rows.surface = Surface(
-            bool(is_geographic) if coordinates == "auto" else coordinates == "degrees"
-        )
+        is_geographic = rows.crs.is_geographic if rows.shapes is not None else axes == _PAIRS[0]
+        rows.surface = Surface(is_geographic if coordinates == "auto" else coordinates == "degrees")
         bounds = rows._checked_bounds()
         may_be_degrees = (np.abs(bounds) <= (180, 90) * 2).all() and (bounds % 1).any()
         if coordinates == "auto" and not rows.surface.is_geographic and may_be_degrees:
@@ -134,7 +137,7 @@ class Located:
             texts = None if named else self.column("geometry")
             if texts is None:
                 return self._read_pair(named or list(_PAIRS))
-            self.shapes = shapes_in(texts, self.row_numbers)
+            self.shapes, self.crs = shapes_in(texts, self.row_numbers), crs_in(texts)
         else:
             self.row_numbers = np.arange(len(self.shapes))
         is_point = (shapely().get_type_id(self.shapes) == 0)[:, None]
@@ -168,11 +171,11 @@ class Located:
         self.is_kept = np.ones(len(self.xy), bool)
         bounds = np.tile(self.xy, 2) if self.shapes is None else shapely().bounds(self.shapes)
         self.keep(~np.isnan(bounds).any(axis=1), "with missing coordinates")
-        limits = (360, 90) if self.surface.is_geographic else (_FARTHEST, _FARTHEST)
+        limits = _DEGREES[0] if self.surface.is_geographic else (_FARTHEST, _FARTHEST)
         is_possible = (np.abs(bounds) <= limits * 2).all(axis=1)
-        if self.surface.is_geographic and is_possible[self.is_kept].mean() < 0.5:
+        if self.surface.is_geographic and _are_no_degrees(bounds[self.is_kept]):
             raise InputError(
-                "Most rows have a latitude beyond 90 or a longitude beyond 360. If the two are "
+                "Many rows have a latitude beyond 90 or a longitude beyond 360. If the two are "
                 "swapped, name `lon=` and `lat=`. If they are not degrees, use "
                 '`coordinates="planar"`.'
             )
@@ -184,3 +187,11 @@ class Located:
         unit = "metres" if self.surface.is_geographic else "the units of the coordinates"
         self.reading.notes.append(f"Distances are in {unit}.")
         return np.compress(self.is_kept, bounds, axis=0)
+
+
+def _are_no_degrees(bounds: Array) -> bool:
+    """Whether most rows are impossible, or more than slips explain, and a swap mends them."""
+    as_given, swapped = ((np.abs(bounds) <= limits * 2).all(axis=1) for limits in _DEGREES)
+    n_mended = np.count_nonzero(swapped & ~as_given)
+    is_swapped = n_mended > max(1, _MOST_SLIPS * len(bounds)) and not (as_given & ~swapped).any()
+    return bool(is_swapped or as_given.mean() < 0.5)

@@ -10,7 +10,7 @@ import numpy as np
 import polars as pl
 
 from patmine.core.arrays import Array, int32s, int64s
-from patmine.core.errors import OptionError, counted, quoted
+from patmine.core.errors import InputError, OptionError, counted, listed, quoted
 from patmine.core.names import bare
 from patmine.core.options import choice, with_keywords
 from patmine.data.clock import SECONDS
@@ -99,7 +99,7 @@ def read_places(
     if isinstance(data, Mapping) and data and all(map(_is_source, data.values())):
         if feature is not None:
             raise OptionError("Each source is one feature, by its name, so leave out `feature=`.")
-        found = _stacked({name: _places(layer, given, name) for name, layer in data.items()})
+        found = _stacked({name: _layer(layer, given, name) for name, layer in data.items()})
     else:
         found = _places(data, given)
     return replace(found, options=_options(given, "feature", "id"))
@@ -239,7 +239,19 @@ def _is_source(value: Any) -> bool:
     if isinstance(value, str):
         return value != "Feature"
     is_table = isinstance(value, Mapping) and all(isinstance(key, str) for key in value)
-    return is_table or hasattr(value, "columns") or isinstance(value, PathLike)
+    return (
+        is_table
+        or hasattr(value, "columns")
+        or hasattr(value, "crs")
+        or isinstance(value, PathLike)
+    )
+
+
+def _layer(data: Any, given: dict[str, Any], name: str) -> Places:
+    try:
+        return _places(data, given, name)
+    except InputError as error:
+        raise InputError(f"In {quoted(name)}: {error}") from None
 
 
 def _places(data: Any, given: dict[str, Any], name: str | None = None) -> Places:
@@ -269,6 +281,7 @@ def _places(data: Any, given: dict[str, Any], name: str | None = None) -> Places
         None if rows.shapes is None else _repaired(rows.shapes[kept], rows.reading),
         partial(_attributes, rows),
         tuple(rows.reading.notes),
+        rows.crs.name,
     )
 
 
@@ -280,15 +293,18 @@ def _repaired(shapes: Array, reading: Reading) -> Array:
 
 
 def _attributes(rows: Located) -> pl.DataFrame:
-    columns = [rows.columns[place] for place in rows.free]
-    plain = [c.filter(rows.is_kept).cast(pl.String) for c in columns if not c.dtype.is_nested()]
-    return pl.DataFrame(plain)
+    columns = (rows.columns[place].ext.storage() for place in rows.free)
+    plain = (c for c in columns if not c.dtype.is_nested() and c.dtype != pl.Binary)
+    return pl.DataFrame([column.filter(rows.is_kept).cast(pl.String) for column in plain])
 
 
 def _stacked(layers: dict[Any, Places]) -> Places:
     parts = list(layers.values())
     if len({part.surface.is_geographic for part in parts}) > 1:
         raise OptionError("Some layers are in degrees, and others are not. Convert them to one.")
+    systems = sorted({part.crs for part in parts if part.crs and not part.surface.is_geographic})
+    if systems[1:]:
+        raise OptionError(f"The layers are in {listed(systems)}. Convert them to one.")
     sizes, vocabulary = [*map(len, parts)], Vocabulary.of(pl.Series([*map(str, layers)]))
     shapes = None
     if any(part.shapes is not None for part in parts):

@@ -17,12 +17,19 @@ from patmine.io.opening import open_table, opened
 from patmine.io.reading import Reading
 
 
+class Crs(NamedTuple):
+    """What a source says of its coordinates."""
+
+    is_geographic: bool = False
+    name: str | None = None
+
+
 class Layer(NamedTuple):
-    """A table, with any geometries that came beside it, and whether they are known as degrees."""
+    """A table, with any geometries that came beside it."""
 
     table: Columns
     shapes: Array | None = None
-    is_geographic: bool | None = None
+    crs: Crs = Crs()
 
 
 def shapely() -> Any:
@@ -33,10 +40,12 @@ def shapely() -> Any:
 def open_layer(data: Any, reading: Reading) -> Layer:
     """Open a table that may have geometries."""
     data = opened(data, reading)
+    if hasattr(data, "crs") and hasattr(data, "to_frame"):
+        data = data.to_frame("geometry")
     if hasattr(data, "active_geometry_name"):
         table = open_table(data.drop(columns=data.active_geometry_name), reading)
-        is_geographic = None if data.crs is None else bool(data.crs.is_geographic)
-        return Layer(table, np.asarray(data.geometry.array), is_geographic)
+        crs = Crs() if data.crs is None else Crs(data.crs.is_geographic, data.crs.name)
+        return Layer(table, np.asarray(data.geometry.array), crs)
     if isinstance(data, Mapping) and isinstance(data.get("type"), str):
         data = data.get("features", [data])
     data = list(data) if isinstance(data, Iterator) and not isinstance(data, Delimited) else data
@@ -50,16 +59,28 @@ def open_layer(data: Any, reading: Reading) -> Layer:
     shapes = shapely().from_geojson(texts, on_invalid="ignore")
     # The standard has only degrees, but programs also write projected coordinates.
     n_projected = np.count_nonzero(np.abs(shapely().bounds(shapes)[:, 0]) > 360)
-    return Layer(open_table(records, reading), shapes, bool(2 * n_projected < len(data)))
+    return Layer(open_table(records, reading), shapes, Crs(bool(2 * n_projected < len(data))))
+
+
+def crs_in(column: pl.Series) -> Crs:
+    """Return what a column of GeoParquet says of its coordinates."""
+    stored = column.dtype.ext_metadata() if isinstance(column.dtype, pl.Extension) else None
+    crs = json.loads(stored or "{}").get("crs")
+    return Crs(crs["type"] == "GeographicCRS", crs.get("name")) if isinstance(crs, dict) else Crs()
 
 
 def shapes_in(column: pl.Series, row_numbers: Array) -> Array:
     """Parse a column of WKT or WKB. A blank has None."""
+    column = column.ext.storage()
+    if column.dtype.is_nested():
+        raise InputError(f"Column {quoted(column.name)} holds lists or records, not WKT or WKB.")
     if column.dtype == pl.Binary:
         shapes = shapely().from_wkb(column.to_numpy(), on_invalid="ignore")
     else:
         column = trimmed(column.cast(pl.String)).replace(NO_KEY, None)
-        shapes = shapely().from_wkt(column.to_numpy(), on_invalid="ignore")
+        is_hex = column.str.contains("^[[:xdigit:]]+$").all()  # as databases export WKB
+        parse = shapely().from_wkb if is_hex else shapely().from_wkt
+        shapes = parse(column.to_numpy(), on_invalid="ignore")
     for row in np.flatnonzero(shapely().is_missing(shapes) & column.is_not_null().to_numpy())[:1]:
         raise InputError(
             f"Column {quoted(column.name)} has {quoted(column[int(row)])} in row "
