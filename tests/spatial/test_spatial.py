@@ -281,3 +281,26 @@ def test_spatial_rules_join_attributes_and_distances_in_metres(tmp_path):
     assert pm.load(tmp_path / "found.parquet").rows(0, layers) == [*range(0, 60, 2)]
     with pytest.raises(pm.OptionError, match="Did you mean 'town'"):
         pm.mine_spatial_rules(layers, coordinates="degrees", reference="towns")
+
+
+def test_the_options_that_a_header_advises_exist():
+    line = {"t": [1, 2, 3], "x": [1, 2, 3], "y": [0, 0, 0]}
+    assert "`with_ties=True`" in pm.mine_routes(line, cell=1, top=1).header()
+    assert len(pm.mine_routes(line, cell=1, top=1, with_ties=True)) == 4
+    few = pm.datasets.town(4)
+    assert "`alpha=None`" in pm.mine_spatial_rules(few, reference="cafe", distance=100).header()
+    assert len(pm.mine_spatial_rules(few, reference="cafe", distance=100, alpha=None))
+
+
+@pytest.mark.parametrize("miner", [pm.mine_colocations, pm.mine_colocation_rules])
+def test_a_report_leaves_out_a_feature_with_one_place(miner, tmp_path):
+    names = ["Zelda", "cafe", "cafe", "park", "park"]
+    found = miner({"name": names, "x": range(5), "y": [0] * 5}, distance=9)
+    found.save(tmp_path / "found.parquet")
+    others = {"name": names[1:], "x": range(4), "y": [0] * 4}
+    for result in found, pm.load(tmp_path / "found.parquet").evaluate(others):
+        result.report(tmp_path / "report.html")
+        page = (tmp_path / "report.html").read_text()
+        assert "Zelda" in repr(result)
+        assert "Zelda" not in page
+        assert "cafe" in page

@@ -148,6 +148,11 @@ MEASURES = {
         Measure("region_score", "what a region of a graph was chosen to maximize"),
         Measure("prevalence", "the least share of a feature's places that take part in it"),
         Measure("max_participation", "the greatest such share"),
+        Measure(
+            "rarest_count",
+            "the fewest places of one feature that take part, or did when it was mined",
+            kind=int,
+        ),
         Measure("spread", "the greatest spread of the places at one step", higher_is_better=False),
         Measure("repeats", "periods in which an object follows it", kind=int),
         Measure("periodicity", "how strongly the visits to its spots keep to its period"),

@@ -20,7 +20,7 @@ class Annotated(Patterns):
     """Patterns whose `parts` also hold lists of floats, such as a time for each step."""
 
     part_names = ("pattern",)
-    count_names = ("count",)
+    count_names: ClassVar[tuple[str, ...]] = ("count",)
     is_flat = False
     list_names: ClassVar[tuple[str, ...]]
 

@@ -34,6 +34,7 @@ _SIDES = ("antecedent", "consequent")
 class _OfFeatures(Patterns):
     """Patterns that cover the places in the row instances of all their features."""
 
+    count_names: ClassVar[tuple[str, ...]] = ("count", "rarest_count")
     _row_noun = "place"
 
     def _read(self, data: Any) -> Places:
@@ -63,6 +64,13 @@ class _OfFeatures(Patterns):
             [np.flatnonzero(s[sites.of_places]).tolist() for s in states], np.int32
         )
 
+    def _recount(self, data: Places, run: Run) -> dict[str, Array]:
+        sites, found = self._participations(data, run)
+        counts = _as_counts([_n_places(sites, each) for each in found])
+        # A pattern still describes the places that it was mined from.
+        now, mined = counts["rarest_count"], self.counts["rarest_count"]
+        return counts | {"rarest_count": np.where(now, np.minimum(now, mined), mined)}
+
 
 class Colocations(_OfFeatures, Annotated):
     """Sets of features, with `count`, `prevalence` and each feature's `participation`.
@@ -72,7 +80,7 @@ class Colocations(_OfFeatures, Annotated):
 
     name = "colocations"
     list_names = ("participation",)
-    fact_names = frozenset({"count", "rows", "size", *_SCORES.values()})
+    fact_names = frozenset({*_OfFeatures.count_names, "rows", "size", *_SCORES.values()})
     ranking = ("prevalence",)
     view_names = ("map", "participation", "bars")
 
@@ -98,8 +106,7 @@ class ColocationRules(_OfFeatures):
 
     name = "colocation-rules"
     part_names = _SIDES
-    count_names = ("count",)
-    fact_names = frozenset({"count", "rows", "size", "prevalence", "confidence"})
+    fact_names = frozenset({*_OfFeatures.count_names, "rows", "size", "prevalence", "confidence"})
     ranking = ("confidence", "prevalence")
     view_names = ("bars", "map")
     _noun: ClassVar[str] = "colocation rule"
@@ -165,7 +172,7 @@ def mine_colocations(
     patterns = _codes(places, (each.features for each in sets))
     result = Colocations(
         {"pattern": patterns, "participation": _ratios(sets)},
-        {"count": int32s([count for _, count in found])},
+        _as_counts([sizes for _, sizes in found]),
         places.vocabulary,
         replace(origin, ranking=[score]),
         (),
@@ -223,8 +230,7 @@ def mine_colocation_rules(
     rules = [(*split, c) for split, c in zip(splits, confidences, strict=False) if c >= least]
     rights = ([f for f in each.features if f not in left] for left, each, _ in rules)
     query = {"min_confidence": least, "max_antecedent": most}
-    counts = {
-        "count": int32s([_n_places(search.sites, each) for _, each, _ in rules]),
+    counts = _as_counts([_n_places(search.sites, each) for _, each, _ in rules]) | {
         "prevalence": np.array([min(each.ratios) for _, each, _ in rules], np.float64),
         "confidence": np.array([confidence for *_, confidence in rules], np.float64),
     }
@@ -236,7 +242,7 @@ def mine_colocation_rules(
         counts,
         places.vocabulary,
         replace(origin, query=origin.query | {name: v for name, v in query.items() if v}),
-        tuple(counts),
+        ("count", "prevalence", "confidence"),
         places,
     )
     too_weak = f"needs a confidence of {least:g}; the best is {max(confidences, default=0):.3g}"
@@ -283,9 +289,14 @@ def _confidences(
     return list(run.results(Pieces(confidence, splits), time_share=np.inf))
 
 
-def _n_places(sites: Sites, found: Participation) -> int:
+def _n_places(sites: Sites, found: Participation) -> list[int]:
+    """Count the places of each feature that take part."""
     own = zip(found.features, found.marks, strict=True)
-    return int(sum(sites.weights[sites.own(feature)][marks].sum() for feature, marks in own))
+    return [int(sites.weights[sites.own(feature)][marks].sum()) for feature, marks in own]
+
+
+def _as_counts(sizes: list[list[int]]) -> dict[str, Array]:
+    return {"count": int32s([*map(sum, sizes)]), "rarest_count": int32s([*map(min, sizes)])}
 
 
 def _codes(places: Places, sets: Iterable[Sequence[int]]) -> Ragged:

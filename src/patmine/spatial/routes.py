@@ -126,6 +126,7 @@ def mine_routes(
     min_size: int = 2,
     max_size: int | None = None,
     top: int | Literal["auto"] | None = "auto",
+    with_ties: bool = False,
     max_memory: int | str | None = None,
     threads: int | None = None,
     time_limit: float | None = None,

@@ -80,6 +80,7 @@ def mine_spatial_rules(
     where: str | None = None,
     top: int | Literal["auto"] | None = "auto",
     by: str | None = None,
+    alpha: float | Literal["auto"] | None = "auto",
     antecedent: Items | None = None,
     consequent: Items | None = None,
     max_consequent: int | Literal["auto"] | None = "auto",
@@ -112,6 +113,9 @@ def mine_spatial_rules(
         Columns that make no conditions.
     min_confidence
         The least share of the places with the antecedent that have the consequent too.
+    alpha
+        The chance that any rule in the answer is a fluke. By default 0.05 with no threshold. With
+        None, rules need not be significant.
     antecedent
         The items allowed in an antecedent.
     consequent

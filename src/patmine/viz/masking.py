@@ -70,7 +70,7 @@ class Mask(NamedTuple):
         # An evaluated pattern still describes the rows that it was mined from.
         now = found.counts.get("text_count", found.counts["count"])
         mined = found.earlier.get("mined_text_count", found.earlier.get("mined_count", now))
-        counts = np.array([now, mined])
+        counts = np.array([now, mined, found.counts.get("rarest_count", now)])
         is_kept = ((counts == 0) | (counts >= self.dropped)).all(0)
         kept = found if is_kept.all() else found.take(np.flatnonzero(is_kept))
         if self.below == 1:

@@ -121,5 +121,7 @@ def figure(measure: str, value: Any) -> str:
 def data_of(found: Patterns) -> Any:
     """Return the data that a view reads."""
     if found.data is None:
-        raise OptionError("This view reads the data, which a saved result lacks. Use `evaluate`.")
+        raise OptionError(
+            "This view reads the data, which a saved result lacks. Mine it again, or `evaluate` it."
+        )
     return found.data
