@@ -117,3 +117,46 @@ def test_labels_are_read_as_people_save_them(tmp_path):
     path.write_text("green tea,1\nof the,maybe")
     with pytest.raises(pm.InputError, match="maybe"):
         read_labels(path)
+
+
+@pytest.mark.parametrize("rows", [TEXTS, ["Tea, please", "Milk, too", "No, thanks"]])
+def test_the_commas_of_a_single_column_need_no_quotes(rows, file):
+    assert chunks(file("\n".join(["review", *rows]), "a.csv")) == chunks(rows)
+
+
+def test_rows_above_the_header_are_counted(file):
+    texts = pm.read_texts(
+        file("Reviews\nof May\nid,body\n1,green tea\n2,black tea\n3,no tea", "a.csv")
+    )
+    assert "Set aside 2 rows above the header." in texts.notes
+
+
+def test_a_file_may_have_a_name_in_no_encoding(tmp_path):
+    try:
+        (tmp_path / "caf\udce9.txt").write_text("green tea")
+    except OSError:
+        pytest.skip("This file system takes only Unicode.")
+    assert pm.read_texts(tmp_path).ids.to_list() == [r"caf\xe9.txt"]
+
+
+def test_a_mapping_may_lack_a_text():
+    assert pm.read_texts({"a": None, "b": "green tea"}).ids.to_list() == ["b"]
+
+
+def test_no_phrase_crosses_a_line_or_a_column_with_a_tokenizer():
+    apart = chunks(["green. tea"])
+    assert chunks(["green\ntea"], tokenizer=r"\w+") == apart
+    assert chunks({"a": ["green"], "b": ["tea"]}, text=["a", "b"], tokenizer=str.split) == apart
+
+
+def test_turkish_capitals_and_hebrew_apostrophes():
+    words = pm.read_texts(["İki iki", "ג\u05f3ל צה\u05f4ל"]).to_polars()["words"].to_list()
+    assert words == [["iki", "iki"], ["ג\u05f3ל", "צה\u05f4ל"]]
+
+
+def test_phrases_of_a_column_segment_texts_that_have_none(tmp_path):
+    found = pm.mine_phrases({"body": TEXTS * 3, "other": ["a b c d"] * 9}, text="body")
+    (path := tmp_path / "a.md").write_text("green tea")
+    table = {"body": ["green tea"], "other": ["a b c d e f"]}
+    for data in tmp_path, path, [path], pd.Series(["green tea"]), table:
+        assert found.segment(data)["units"].to_list() == [["green tea"]]

@@ -78,7 +78,9 @@ def counted(number: int, noun: str) -> str:
     ('1 basket', '1,200 lines without a key')
     """
     if number != 1:
-        noun = re.sub(r"(?= with| of |$)", "s", noun, count=1).replace("vertexs", "vertices")
+        noun = re.sub(r"(?= with| of | above |$)", "s", noun, count=1).replace(
+            "vertexs", "vertices"
+        )
     return f"{number:,} {noun}"
 
 

@@ -1,5 +1,6 @@
 """Gathering texts from files, folders, tables and lists."""
 
+import os
 import re
 from collections.abc import Iterable, Mapping, Sequence
 from itertools import pairwise
@@ -13,8 +14,9 @@ import polars as pl
 from patmine.core.errors import InputError, OptionError, listed, quoted
 from patmine.core.options import as_path
 from patmine.io.columns import Columns
-from patmine.io.delimited import Delimited, find_separator, without_preamble
+from patmine.io.delimited import SEPARATORS, Delimited, find_separator, without_preamble
 from patmine.io.encode import as_integers_if_all
+from patmine.io.folders import files_in, name_of
 from patmine.io.opening import Text, open_table, opened
 from patmine.io.reading import Column, Reading
 from patmine.io.source import decode, read_source
@@ -23,6 +25,7 @@ SPLITS = ("auto", "lines", "paragraphs", "files")
 _TEXT_SUFFIXES = (".txt", ".text", ".md", ".rst", "")
 _WIDTHS = range(50, 121)  # at which people wrap prose
 _LONG_WORD = 15
+_NO_SEPARATOR = "\x1f"  # a single column's commas need no quotes
 _SAMPLE, _SAMPLE_CHARACTERS = 2000, 1 << 18
 
 
@@ -51,12 +54,12 @@ def gather(data: Any, wanted: Wanted, reading: Reading) -> Corpus:
     elif isinstance(data, Iterable) and not _is_whole(data):
         rows = data.to_list() if isinstance(data, pl.Series) else list(data)
         if rows and all(isinstance(row, PathLike) for row in rows):
-            return _of_files({str(row): row for row in rows}, wanted, reading)
+            return _of_files({name_of(row): row for row in rows}, wanted, reading)
         if not is_table and not any(isinstance(row, Mapping) for row in rows):
             index = getattr(data, "axes", [range(len(rows))])[0]
             return Corpus(rows, pl.Series("id", list(index), strict=False))
         data = rows
-    if isinstance(data, Mapping) and data and all(isinstance(t, str) for t in data.values()):
+    if _is_by_id(data):
         return Corpus([*data.values()], pl.Series("id", [*data], strict=False))
     if isinstance(data, str | PathLike) and as_path(data).is_dir():
         return _of_files(_files_in(as_path(data), reading), wanted, reading)
@@ -72,6 +75,30 @@ def gather(data: Any, wanted: Wanted, reading: Reading) -> Corpus:
     return _of_table(open_table(data, reading), wanted, reading)
 
 
+def has_columns(data: Any) -> bool:
+    """Whether a source may be a table, and is not plainly texts or files of them."""
+    if isinstance(data, str | PathLike):
+        return not (as_path(data).is_dir() or _is_named_as_text(as_path(data)))
+    if isinstance(data, list | tuple):
+        return any(
+            has_columns(row) if isinstance(row, PathLike) else isinstance(row, Mapping)
+            for row in data
+        )
+    return not (_is_by_id(data) or getattr(data, "ndim", 2) == 1 or isinstance(data, pl.Series))
+
+
+def _is_by_id(data: Any) -> bool:
+    """Whether this maps ids to texts, of which some may be missing."""
+    cells = data.values() if isinstance(data, Mapping) else ()
+    return any(isinstance(cell, str) for cell in cells) and all(
+        isinstance(cell, str | float | None) for cell in cells
+    )
+
+
+def _is_named_as_text(path: Path) -> bool:
+    return Path(path.name.lower().removesuffix(".gz")).suffix in _TEXT_SUFFIXES
+
+
 def _is_whole(data: Any) -> bool:
     """Whether something that can be iterated over is a file or a table, and no list of texts."""
     is_frame = hasattr(data, "columns") or isinstance(data, Delimited)
@@ -82,18 +109,20 @@ def _separator(text: str) -> str:
     """Return the separator of most rows. The punctuation within texts is not one."""
     rows = re.sub(r'"[^"]*(?:"|$)', "q", text[:_SAMPLE_CHARACTERS]).split("\n")
     rows = [row for row in rows if row.strip()]
+    n_divided = sum(bool(re.search(f"[{SEPARATORS}][^ ]", row)) for row in rows)
+    if 2 * n_divided < len(rows) and not {*SEPARATORS} & {*rows[0]}:
+        return _NO_SEPARATOR
     found = find_separator("\n".join(rows))
     return found if found and 2 * sum(found in row for row in rows) > len(rows) else ","
 
 
 def _files_in(folder: Path, reading: Reading) -> dict[str, Path]:
-    names = (path.relative_to(folder) for path in sorted(folder.rglob("*")) if path.is_file())
-    shown = [name for name in names if not any(part.startswith(".") for part in name.parts)]
-    texts = [n for n in shown if Path(n.name.lower().removesuffix(".gz")).suffix in _TEXT_SUFFIXES]
+    shown = files_in(folder)
+    texts = [*filter(_is_named_as_text, shown)]
     if not texts:
         raise InputError(f"The folder {quoted(str(folder))} has no .txt, .md or .rst file.")
     reading.set_aside(len(shown) - len(texts), "file of another type than .txt, .md or .rst")
-    return {name.as_posix(): folder / name for name in texts}
+    return {name_of(path.relative_to(folder)).replace(os.sep, "/"): path for path in texts}
 
 
 def _of_files(files: Mapping[str, Any], wanted: Wanted, reading: Reading) -> Corpus:
@@ -158,7 +187,8 @@ def _of_table(table: Columns, wanted: Wanted, reading: Reading) -> Corpus:
     for column in filter(lambda column: not _holds_text(column), columns):
         raise InputError(f"The column {quoted(column.name)} holds {column.dtype}, not text.")
     cells = (column.cast(pl.String) for column in columns)
-    joined = pl.select(pl.concat_str(cells, separator="\n", ignore_nulls=True)).to_series()
+    # The point closes a chunk for a tokenizer that passes over the ends of lines.
+    joined = pl.select(pl.concat_str(cells, separator="\n.\n", ignore_nulls=True)).to_series()
     return Corpus(joined.to_list(), ids.rename("id"))
 
 

@@ -13,7 +13,7 @@ from patmine.core.limits import MOST_ENTRIES, MOST_ITEMS, check_limit
 from patmine.core.options import choice
 from patmine.data.texts import BREAK, CAPITALIZED, Texts, Tokenizer, stems
 from patmine.data.vocabulary import Vocabulary
-from patmine.io.corpus import SPLITS, Corpus, Wanted, gather
+from patmine.io.corpus import SPLITS, Corpus, Wanted, gather, has_columns
 from patmine.io.reading import (
     FILE_TYPES,
     SAME_FORMAT,
@@ -130,9 +130,7 @@ def read_like(data: Any, options: dict[str, Any], earlier: Texts | None) -> Text
         if earlier is None or earlier.tokenizer is None:
             raise OptionError("A saved result lacks its `tokenizer=`. Give it to `read_texts`.")
         options = options | {"tokenizer": earlier.tokenizer}
-    is_plain = isinstance(data, str | PathLike) and str(data).lower().endswith(".txt")
-    is_list = isinstance(data, Sequence) and all(isinstance(row, str | list | None) for row in data)
-    if is_plain or isinstance(data, pl.Series) or (is_list and not isinstance(data, str)):
+    if not has_columns(data):
         options = {name: options[name] for name in options.keys() - {"text", "id"}}
     return read_texts(data, **options)
 
@@ -175,7 +173,8 @@ def _plain(words: pl.Series, *, keep_case: bool) -> pl.Series:
     odd = (words.str.len_bytes() != words.str.len_chars()).arg_true()
     plainer = words.gather(odd).str.replace_many(_PLAINER).str.normalize("NFKC")
     words = words.clone().scatter(odd, plainer) if len(odd) else words
-    return words if keep_case else words.str.to_lowercase()
+    # The lower case of Turkish İ would keep its dot as an accent.
+    return words if keep_case else words.str.replace_all("İ", "i", literal=True).str.to_lowercase()
 
 
 def _vocabulary(cut: Cut, keep_case: bool, stem: str | None) -> tuple[Vocabulary, Array]:

@@ -22,7 +22,7 @@ _LETTER, _DIGIT, _ACCENT, _SPACE, _APOSTROPHE, _HYPHEN, _POINT = range(7)
 _QUOTE, _OPENING, _CLOSING, _LINE_END, _OTHER = range(7, 12)
 _BY_CHARACTER = {
     **dict.fromkeys("\t\u200b\u0f0b\u1361", _SPACE),  # Tibetan and Ethiopic write their spaces
-    **dict.fromkeys("'\u2019", _APOSTROPHE),
+    **dict.fromkeys("'\u2019\u05f3\u05f4", _APOSTROPHE),  # Hebrew has two of its own
     **dict.fromkeys("-\u2010\u2011\u05be", _HYPHEN),
     **dict.fromkeys(".,", _POINT),
     **dict.fromkeys('"«»“”„', _QUOTE),
@@ -83,7 +83,7 @@ def as_tokenizer(given: Any) -> Tokenizer:
     if callable(given):
         return given  # type: ignore[no-any-return]
     try:
-        pattern = re.compile(rf"(?P<word>{given + ''})|\S")
+        pattern = re.compile(rf"(?P<word>{given + ''})|[\S\n]")
     except (re.error, TypeError) as error:
         raise OptionError(
             f"`tokenizer=` is a function or a regular expression, not {quoted(given)} ({error})."
