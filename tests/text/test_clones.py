@@ -196,3 +196,19 @@ def test_the_command(tmp_path, monkeypatch, capsys):
     assert capsys.readouterr().out.splitlines()[-1].split()[:3] == ["b.py:7", "amount", "weight"]
     assert run(["clones", "a.py", "b.py", "--top", "all"]) == 0
     assert "{a.py:1-7, b.py:1-7}" in capsys.readouterr().out
+
+
+@pytest.mark.parametrize(
+    ("suffix", "line", "language"),
+    [
+        ("pl", "my $@ = $n; # it's\n", None),
+        ("pm", "$@ += 1; # it's\n", None),
+        ("r", "@ <- f(n) # it's\n", None),
+        ("r", "@ <- 1 # it's\n", "r"),
+    ],
+)
+def test_a_shared_suffix_is_of_its_usual_language(suffix, line, language):
+    old, new = line.replace("@", "old"), line.replace("@", "new")
+    files = {f"a.{suffix}": old * 4, f"b.{suffix}": new * 3 + old.replace("it's", "a b")}
+    found = pm.find_clones(files, kind="renames", min_tokens=12, language=language)
+    assert [row["pattern"] for row in found] == [[f"b.{suffix}:4"]]

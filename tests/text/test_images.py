@@ -86,6 +86,7 @@ def test_files_as_people_keep_them(planted, tmp_path):
     image.convert("RGBA").save(tmp_path / "b.PNG")
     image.rotate(90).save(tmp_path / "c.png", exif=turned)
     Image.fromarray(pixels.astype(np.uint16) * 256).save(tmp_path / "d.tiff")
+    Image.fromarray(pixels.astype(np.uint16) * 256).save(tmp_path / "dd.png", transparency=1)
     image.resize((720, 720), Image.Resampling.NEAREST).save(tmp_path / "e.bmp")
     Image.new("L", (3, 3)).save(tmp_path / "f.jpg")
     (tmp_path / "g.jpg").write_text("no image")
@@ -133,3 +134,8 @@ def test_the_command(planted, found, tmp_path, monkeypatch, capsys):
     assert run(["images", ".", "--positions", "at.csv", "--threads", "1"]) == 0
     assert capsys.readouterr().out == found.to_text().write_csv()
     assert pl.read_csv("at.csv").rows() == found.positions().rows()
+
+
+@pytest.mark.parametrize("shape", [(2, 5000), (5000, 1), (0, 0)])
+def test_a_thin_image_has_no_feature(shape):
+    assert "no feature" in pm.read_images({"line": np.zeros(shape, np.uint8)}).notes[0]

@@ -33,6 +33,9 @@ from patmine.io.source import decode, read_source
 
 # Pygments' modules for prose, data and settings.
 _NOT_CODE = {"configs", "data", "diff", "html", "markup", "special", "textfmts", "installers"}
+# Of the languages that share a suffix, Pygments would take the last by name, as Prolog for Perl.
+_USUAL = dict.fromkeys((".pl", ".pm", ".t"), "perl")
+_USUAL |= {".r": "splus", ".fs": "fsharp", ".cl": "common-lisp", ".S": "gas"}
 _CHARACTERS_A_PROCESS = 2_000_000
 
 File = tuple[int, str, str]
@@ -157,6 +160,9 @@ def _language_named(name: str) -> Any:
 def _language_of(name: str, wanted: tuple[Any, ...]) -> str:
     """Return the language that a file is read in, or nothing."""
     suffix = Path(name).suffix
+    usual = _USUAL.get(suffix)
+    if usual and (not wanted or any(usual in lexer.aliases for lexer in wanted)):
+        return usual
     # Pygments tries every pattern on a name, which takes as long as lexing a small file.
     alike = [name] if suffix in ("", ".txt") else [f"a{suffix}", f"a{suffix.lower()}"]
     return next(filter(None, (_language_like(each, wanted) for each in alike)), "")

@@ -161,12 +161,13 @@ def _grey(source: Any, max_side: int) -> tuple[Array, float]:
         else:
             image = source if isinstance(source, pillow.Image) else _from_array(pillow, source)
             side = max(image.size)
-        if image.has_transparency_data:
+        if image.has_transparency_data and image.mode[0] != "I":  # RGBA would clip 16 bits
             image = pillow.alpha_composite(
                 pillow.new("RGBA", image.size, "white"), image.convert("RGBA")
             )
-        image = image.convert("F")
-        image.thumbnail((max_side, max_side))
+        # Pillow's `thumbnail` leaves no pixel of a thin line.
+        size = [max(round(each * max_side / max(*image.size, max_side)), 1) for each in image.size]
+        image = image.convert("F").resize(size, reducing_gap=2)
         return np.nan_to_num(image, posinf=0, neginf=0), side / max(image.size)
     except (OSError, ValueError, TypeError, SyntaxError, pillow.DecompressionBombError) as error:
         raise InputError(f"Cannot read an image: {error}.") from None
