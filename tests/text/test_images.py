@@ -139,3 +139,10 @@ def test_the_command(planted, found, tmp_path, monkeypatch, capsys):
 @pytest.mark.parametrize("shape", [(2, 5000), (5000, 1), (0, 0)])
 def test_a_thin_image_has_no_feature(shape):
     assert "no feature" in pm.read_images({"line": np.zeros(shape, np.uint8)}).notes[0]
+
+
+def test_an_array_may_have_one_channel_or_be_missing(planted):
+    pixels = planted[0]["000.png"]
+    images = pm.read_images({"flat": pixels, "deep": pixels[..., None], "lost": None})
+    assert np.array_equal(images.positions.row(0), images.positions.row(1))
+    assert "'lost'" in images.notes[0]

@@ -175,6 +175,8 @@ def _grey(source: Any, max_side: int) -> tuple[Array, float]:
 
 def _from_array(pillow: Any, pixels: Any) -> Any:
     pixels = np.asarray(pixels)
-    if pixels.dtype != np.uint8:
+    if pixels.ndim < 2:
+        raise ValueError("it has no rows of pixels")
+    if pixels.dtype != np.uint8 or pixels.shape[2:] == (1,):
         pixels = (pixels[..., :3].mean(2) if pixels.ndim == 3 else pixels).astype(np.float32)
     return pillow.fromarray(pixels)
