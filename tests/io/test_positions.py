@@ -160,3 +160,10 @@ def test_a_swap_is_seen_if_a_few_of_its_rows_are_impossible():
         pm.read_places(swapped)
     two_slips = swapped | {"lat": [34.1] * 8 + [-118.2] * 2, "lon": [-118.2] * 8 + [34.1] * 2}
     assert len(pm.read_places(two_slips)) == 8
+
+
+@pytest.mark.parametrize("end", [",", ",,"])
+def test_separators_at_the_end_of_each_line_make_no_column(end, file):
+    places = pm.read_places(file(CLEAN.replace("type", "shop").replace("\n", f"{end}\n"), "a.csv"))
+    assert rows_of(places) == ROWS
+    assert places.attributes().is_empty()

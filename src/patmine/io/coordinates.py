@@ -77,7 +77,9 @@ class Located:
             raise InputError(f"Column {quoted(twice)} was named twice. Give each role its own.")
         # A row that is blank in the columns of one call is passed over, so all are loaded in one.
         columns, row_numbers = table.load(range(len(table.names)))
-        rows = cls(table, columns, row_numbers, given, reading, shapes, crs, set(named))
+        # A separator at the end of each line makes a column with no name and no cell.
+        blank = [p for p, own in enumerate(columns) if not (table.names[p].strip() or own.count())]
+        rows = cls(table, columns, row_numbers, given, reading, shapes, crs, {*named, *blank})
         axes = rows._find_coordinates()
         is_geographic = rows.crs.is_geographic if rows.shapes is not None else axes == _PAIRS[0]
         rows.surface = Surface(is_geographic if coordinates == "auto" else coordinates == "degrees")
