@@ -62,6 +62,12 @@ def test_an_option_of_another_miner_is_refused(capsys):
     assert run(["stream", "--help"]) == 0
 
 
+def test_a_csv_file_with_a_separator_is_still_understood(file, capsys):
+    path = file("order;item\n1;tea\n1;jam\n2;tea\n", "lines.csv")
+    (result,), _ = printed(capsys, path, "--min-count", 2, "--separator", ";")
+    assert result["patterns"] == [{"pattern": ["tea"], "count": 2, "support": 1.0}]
+
+
 def test_a_whole_file_takes_the_options_of_its_reader(file, capsys):
     path = file("order,what,cost\n1,tea,2\n1,jam,3\n2,tea,2\n")
     options = [path, "--min-count", 2, "--basket", "order", "--item", "what"]

@@ -128,3 +128,16 @@ def test_the_grid_wraps_around():
 def test_bad_options(options):
     with pytest.raises(pm.OptionError, match=f"`{next(iter(options))}=`"):
         streams.CE3PMDS(**{"target": "y"} | options)
+
+
+def test_the_columns_that_options_name_are_found_or_refused():
+    frame = planted(2500, 0, 1).with_columns(leak="y")
+    miner = streams.CE3PMDS(target="y", batch_size=2000, ignore="Leak", ranges="X0=0,1")
+    miner.update(frame)
+    miner.update(frame.drop("leak").head(5))
+    texts = str(miner.result().to_text()["pattern"].to_list())
+    assert "X0 is high" in texts
+    assert "leak" not in texts.lower()
+    for options in {"ignore": "leek"}, {"ranges": "leek=0,1"}:
+        with pytest.raises(pm.OptionError, match="no column 'leek'"):
+            streams.CE3PMDS(target="y", **options).update(frame)

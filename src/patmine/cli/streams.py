@@ -27,6 +27,7 @@ from patmine.streams.sources import Slices, Source
 _FAULTS_SHOWN = 20  # between two results
 _OBJECTS_BETWEEN_COLLECTIONS = 500_000
 _OF_LINES = (".jsonl", ".ndjson")
+_OF_CELLS = (".csv", ".tsv")  # may have a header, a title, or a line for each item
 _OF_PLAIN_BASKETS = OF_BASKETS - {"price", "weight"}
 _Flag = Annotated[bool, Parameter(negative=())]
 
@@ -66,8 +67,9 @@ def _source(
         )
     if until_end or kafka_config:
         raise OptionError("`until_end=` and `kafka_config=` are for Kafka. Give `servers=`.")
-    is_lines = name.lower().removesuffix(".gz").endswith(_OF_LINES) or not as_path(name).is_file()
-    if reading or not (is_lines or (separator and not is_table)):
+    plain = name.lower().removesuffix(".gz")
+    is_lines = plain.endswith(_OF_LINES) or not as_path(name).is_file()
+    if reading or not (is_lines or (separator and not (is_table or plain.endswith(_OF_CELLS)))):
         for option in sorted(reading.keys() - (OF_TABLES if is_table else _OF_PLAIN_BASKETS)):
             raise OptionError(f"This miner has no use for `{option}=`.")
         data = (read_table if is_table else read_baskets)(name, separator=separator, **reading)

@@ -131,7 +131,7 @@ class FuzzyStream(StreamMiner):
 
     def update(self, batch: Any) -> None:
         """Take the next rows: a frame, records, or anything else that `read_table` understands."""
-        self._append(self._schema.frame_of(batch))
+        self._append(self._schema.frame_of(batch, self.settings.get("ranges", ())))
 
     def result(self) -> FuzzyContrasts:
         """Return the present rules, with their exact measures in the last full batch."""

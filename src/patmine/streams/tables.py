@@ -2,7 +2,7 @@
 
 import re
 import sys
-from collections.abc import Mapping
+from collections.abc import Iterable, Mapping
 from numbers import Real
 from typing import Any
 
@@ -26,15 +26,23 @@ class Schema:
     def __init__(self, target: str, ignored: list[str], kinds: dict[str, str]) -> None:
         self.target, self.ignored, self.kinds = target, ignored, kinds
 
-    def frame_of(self, batch: Any) -> pl.DataFrame:
-        """Read a batch in the types of the stream. Rows with no target are left out."""
+    def frame_of(self, batch: Any, named: Iterable[str]) -> pl.DataFrame:
+        """Read a batch in the types of the stream. Rows with no target are left out.
+
+        The columns that options have `named` take that spelling.
+        """
         if isinstance(batch, list | tuple) and all(isinstance(row, Mapping) for row in batch):
             trial = Schema(self.target, self.ignored, dict(self.kinds))
             rows = [trial.checked(row) for row in batch]
             self.kinds = trial.kinds
             return self.frame_of_records(rows)
         frame = read_table(batch).frame
-        frame = frame.rename({self._target_among(frame.columns): self.target})
+        for name in self.target, *self.ignored, *named:
+            if (position := find_name(frame.columns, name)) is not None:
+                frame = frame.rename({frame.columns[position]: name})
+            elif name == self.target or not self.kinds:  # a later batch may lack a column
+                hint = near_matches(name, frame.columns)
+                raise OptionError(f"There is no column {quoted(name)}. {hint}")
         aside = {
             *self.ignored,
             *([*batch.ignored, *batch.id_columns] if isinstance(batch, Table) else []),
@@ -91,12 +99,6 @@ class Schema:
 
     def _is_used(self, name: str) -> bool:
         return name not in self.ignored and not _NO_NAME.fullmatch(name)
-
-    def _target_among(self, names: list[str]) -> str:
-        if (position := find_name(names, self.target)) is None:
-            hint = near_matches(self.target, names)
-            raise OptionError(f"There is no column {quoted(self.target)}. {hint}")
-        return names[position]
 
     def _mismatch(self, name: str, value: Any) -> InputError:
         held = in_words(self.kinds[name])
