@@ -93,7 +93,7 @@ class BCEP(MinedClassifier):
             count = _take_greedily(*lists, self._ranks, turns, taken, takers)
             sets, takers = self._sets.take(taken[:count]), takers[:count]
             is_old = turns[takers[sets.owners], sets.values] < sets.owners
-            overlaps = Ragged.from_lengths(sets.with_values(is_old).sums(), sets.values[is_old])
+            overlaps = sets.keeping(is_old)
             logarithms = self._log_chances(sets) - self._log_chances(overlaps)
             yield _Factors(rows.start + takers, sets, logarithms)
 

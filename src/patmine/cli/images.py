@@ -8,6 +8,7 @@ from patmine.cli.messages import say
 from patmine.cli.output import destination
 from patmine.cli.signatures import Keywords, with_options_of
 from patmine.core.errors import OptionError
+from patmine.core.options import as_path
 from patmine.core.text import cell_texts
 from patmine.patterns.files import created, format_of
 from patmine.text.images.mine import mine_visual_phrases
@@ -36,6 +37,8 @@ def images(
     place = destination(**output).apart_from(*paths)
     if positions is not None and format_of(positions) != "csv":
         raise OptionError("End the name of `positions=` in '.csv'.")
+    if positions and place.path and as_path(positions).resolve() == as_path(place.path).resolve():
+        raise OptionError("`positions=` and -o name one file. Give each its own.")
     read = read_images(paths, **reading)
     say(repr(read))
     shared: Keywords = {name: reading.get(name) for name in ("threads", "progress")}

@@ -133,7 +133,10 @@ class Ragged:
 
     def projected(self, allowed: Array) -> Ragged:
         """Keep in each row the codes that are `allowed`."""
-        is_kept = allowed[self.values]
+        return self.keeping(allowed[self.values])
+
+    def keeping(self, is_kept: Array) -> Ragged:
+        """Keep in each row the values that are marked."""
         return Ragged.from_lengths(self.with_values(is_kept).sums(), self.values[is_kept])
 
     def rising(self) -> Ragged:

@@ -46,7 +46,7 @@ def edges_of(codes: Ragged, in_pieces: bool) -> Ragged:
     """Return the tokens of each pattern's edges."""
     if in_pieces:
         is_edge = _are_edges(codes)
-        return Ragged.from_lengths(codes.with_values(is_edge).sums(), codes.values[is_edge])
+        return codes.keeping(is_edge)
     offsets = codes.offsets - np.arange(len(codes.offsets))
     return Ragged(offsets, np.delete(codes.values, codes.offsets[:-1]))
 

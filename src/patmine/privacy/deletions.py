@@ -57,7 +57,7 @@ def fewest_deletions(
         gone += [own * len(baskets.vocabulary) + item for item in items]
     rows = baskets.rows
     is_kept = ~np.isin(rows.owners * len(baskets.vocabulary) + rows.values, np.concatenate(gone))
-    left = Ragged.from_lengths(rows.with_values(is_kept).sums(), rows.values[is_kept])
+    left = rows.keeping(is_kept)
     counts = np.bincount(left.values, minlength=len(baskets.vocabulary))
     is_fewest = solved.status == 0 and all(is_whole for _, is_whole in options)
     return replace(baskets, rows=left, item_counts=counts), is_fewest

@@ -81,7 +81,7 @@ class MovingGroups(Patterns):
             return rows
         first, last = (self.labels()[name].gather(rows.owners) for name in _ENDS)
         times = _labels(data).gather(rows.values)
-        return _keeping(rows, ((first <= times) & (times <= last)).to_numpy())
+        return rows.keeping(((first <= times) & (times <= last)).to_numpy())
 
     def _compute(self, fact: Fact) -> Array:
         raise OptionError(f"Groups have no {fact.label}.")
@@ -211,11 +211,7 @@ def _rows(held: Ragged, snapshots: Snapshots) -> Ragged:
     rows = held.with_values(int32s(snapshots.rows[held.values]))
     is_new = np.diff(rows.values, prepend=-1) != 0
     is_new[rows.offsets[:-1][rows.lengths > 0]] = True
-    return _keeping(rows, is_new)
-
-
-def _keeping(rows: Ragged, is_kept: Array) -> Ragged:
-    return Ragged.from_lengths(rows.with_values(is_kept).sums(), rows.values[is_kept])
+    return rows.keeping(is_new)
 
 
 def _labels(timeline: Timeline) -> pl.Series:

@@ -74,7 +74,7 @@ def _absorbed(sets: Ragged, offered: Ragged, query: ItemsetQuery) -> Ragged:
             stays &= own == 0 if name == "sum" else own >= value if name == "min" else own <= value
     keys = sets.owners << 32 | sets.values
     stays[np.searchsorted(owners << 32 | offered.values, keys)] = True
-    return Ragged.from_lengths(offered.with_values(stays).sums(), offered.values[stays])
+    return offered.keeping(stays)
 
 
 def top_rank_maximal(baskets: Baskets, query: ItemsetQuery, run: Run) -> Iterator[Found]:

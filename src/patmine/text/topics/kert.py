@@ -28,7 +28,7 @@ def holders(sets: Ragged, texts: Any) -> Ragged:
         shared = word_matrix(few.owners, few.values, (len(few), texts.shape[1])) @ by_word
         rows = Ragged(shared.indptr.astype(np.int64), shared.indices)
         is_whole = shared.data == few.lengths[rows.owners]
-        parts.append(Ragged.from_lengths(rows.with_values(is_whole).sums(), rows.values[is_whole]))
+        parts.append(rows.keeping(is_whole))
     return Ragged.concatenate(parts).rising()
 
 
