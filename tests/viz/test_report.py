@@ -159,3 +159,13 @@ def test_rules_that_hold_nowhere_say_so():
     found = pm.mine_rules([["a", "b"]], min_count=1, consequent="b").evaluate([["c"]])
     assert sentences_of(found) == ["There are no baskets with {a}."]
     assert found.plot().layout.title.text == "Nothing to draw"
+
+
+@pytest.mark.parametrize(
+    "line", ["stream --min-count 2 --miner exact", "classify --target y --folds 2"]
+)
+def test_commands_that_print_more_than_a_result_write_a_report_too(line, file, tmp_path):
+    command, *options = line.split()
+    rows = "x,y\n" * (command == "classify") + "tea,jam\negg,ham\n" * 20 + "egg,jam\n"
+    assert run([command, str(file(rows)), *options, "-o", str(tmp_path / "r.html")]) == 0
+    assert "tea}</td>" in (tmp_path / "r.html").read_text()

@@ -6,7 +6,7 @@ from typing import Any, Literal
 
 from patmine import classify as estimators
 from patmine.cli.messages import for_command_line, say
-from patmine.cli.output import File
+from patmine.cli.output import File, OutputFile, destination
 from patmine.cli.signatures import Keywords, with_options_of
 from patmine.contrast.groups import Groups, check_contrast, read_groups
 from patmine.core.errors import OptionError, counted
@@ -83,6 +83,7 @@ def classify(
     folds: int = 5,
     seed: int = 0,
     rows: int = 10,
+    output: OutputFile = None,
     model: Keywords,
     table: Keywords,
 ) -> None:
@@ -98,9 +99,12 @@ def classify(
         Decides the folds, and all else that is left to chance.
     rows
         The patterns to show for each class. A list of rules or with weights is shown whole.
+    output
+        A file for the patterns too, or for a report of them as .html.
     """
     from patmine.classify.validation import cross_validated
 
+    destination(output=output).apart_from(file)
     chosen, shown = chosen_model(**model), whole_number("rows", rows, 0)
     shared: dict[str, Any] = {"seed": whole_number("seed", seed, 0)}
     shared |= {"cuts": table["cuts"]} if table.get("cuts") in METHODS else {}
@@ -111,6 +115,8 @@ def classify(
     print(f"Scores on rows that were held back, in {folds} folds\n\n{scores}\n")
     chosen.fit(groups.data, [str(groups.names[code]) for code in groups.codes])
     print(_described(chosen, shown, width))
+    if output is not None:
+        chosen.patterns_.save(output)
 
 
 def _labelled(table: Table, target: str) -> Groups:

@@ -5,10 +5,9 @@ from typing import Annotated
 from cyclopts import Parameter
 
 from patmine.cli.messages import say
-from patmine.cli.output import destination
+from patmine.cli.output import are_one_file, destination
 from patmine.cli.signatures import Keywords, with_options_of
 from patmine.core.errors import OptionError
-from patmine.core.options import as_path
 from patmine.core.text import cell_texts
 from patmine.patterns.files import created, format_of
 from patmine.text.images.mine import mine_visual_phrases
@@ -37,7 +36,7 @@ def images(
     place = destination(**output).apart_from(*paths)
     if positions is not None and format_of(positions) != "csv":
         raise OptionError("End the name of `positions=` in '.csv'.")
-    if positions and place.path and as_path(positions).resolve() == as_path(place.path).resolve():
+    if are_one_file(positions, place.path):
         raise OptionError("`positions=` and -o name one file. Give each its own.")
     read = read_images(paths, **reading)
     say(repr(read))

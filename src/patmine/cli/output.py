@@ -20,6 +20,7 @@ File = Annotated[
         help="Text, CSV, JSON, Parquet, Excel or ARFF, or - for standard input.",
     ),
 ]
+OutputFile = Annotated[str | None, Parameter(alias="-o")]
 
 
 class Destination(NamedTuple):
@@ -69,14 +70,16 @@ class Destination(NamedTuple):
 
 
 def are_one_file(first: str | None, second: str | None) -> bool:
-    """Say whether two names are of the same existing file."""
+    """Say whether two names are of the same file, which need not exist yet."""
     one, other = (Path(name or "").expanduser() for name in (first, second))
-    return bool(first and second) and one.exists() and other.exists() and one.samefile(other)
+    both_exist = one.exists() and other.exists()
+    is_same = one.samefile(other) if both_exist else one.resolve() == other.resolve()
+    return bool(first and second) and is_same
 
 
 def destination(
     *,
-    output: Annotated[str | None, Parameter(alias="-o")] = None,
+    output: OutputFile = None,
     to: Literal["table", "csv", "tsv", "jsonl", "spmf"] | None = None,
     rows: int | None = None,
     title: str | None = None,

@@ -13,6 +13,7 @@ from cyclopts import Parameter
 
 from patmine import streams
 from patmine.cli.messages import say
+from patmine.cli.output import OutputFile, destination
 from patmine.cli.reading import OF_BASKETS, OF_TABLES
 from patmine.cli.signatures import Keywords, with_options_of
 from patmine.core.errors import InputError, OptionError, counted, listed
@@ -103,6 +104,7 @@ def stream(
     every: int = 100_000,
     save_every: float = 5.0,
     rows: int | None = None,
+    output: OutputFile = None,
     source: Keywords,
     exact: Keywords,
     lossy: Keywords,
@@ -131,11 +133,14 @@ def stream(
         The seconds between two saves of the state.
     rows
         Give only so many of the best patterns in each result.
+    output
+        A file to hold the latest result too, or a report of it as .html.
     """
     # This process may run for months. The lists of a batch alone must not start a collection.
     gc.set_threshold(_OBJECTS_BETWEEN_COLLECTIONS)
     gc.enable()
     rows = None if rows is None else whole_number("rows", rows, 0)
+    destination(output=output).apart_from(file, state)
     mining = _miner(miner, exact | lossy | damped | tilted | emerging | fuzzy | fepds | ce3p)
     records, faults = _source(file, isinstance(mining, FuzzyStream), reading, **source), 0
 
@@ -149,7 +154,7 @@ def stream(
         if faults > _FAULTS_SHOWN:
             say(f"Set aside {counted(faults - _FAULTS_SHOWN, 'record')} more.")
         if mining.n_rows or not mining.n_malformed:
-            _print(mining, rows)
+            _print(mining, rows, output)
         faults = 0
     if mining.n_malformed and not mining.n_rows:
         raise InputError("No record could be read.")
@@ -171,8 +176,10 @@ def _keywords(kind: type) -> set[str]:
     return {name for base in bases for name in inspect.signature(base).parameters}
 
 
-def _print(miner: streams.StreamMiner, rows: int | None) -> None:
+def _print(miner: streams.StreamMiner, rows: int | None, output: str | None) -> None:
     found = miner.result()
+    if output is not None:
+        found.save(output)
     files.write([found if rows is None else found.head(rows)], lines := io.BytesIO(), "jsonl")
     status = json.dumps(miner.status | {"found": len(found)}, separators=(",", ":")).encode()
     patterns = lines.getvalue().rstrip().replace(b"\n", b",")
