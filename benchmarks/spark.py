@@ -3,7 +3,6 @@
 import json
 import sys
 import threading
-import time
 from collections import defaultdict
 from collections.abc import Iterator
 from contextlib import contextmanager, suppress
@@ -15,6 +14,7 @@ import polars as pl
 import psutil
 
 import patmine as pm
+from benchmarks.races import timed
 from benchmarks.workloads import SCRATCH, data_file
 from tests.cluster import local_cluster
 
@@ -38,8 +38,8 @@ def spark_table(only: list[str], repeats: int) -> Iterator[list[str]]:
             rows = frame.count()
             for mine in _mllib, _ours:  # on a job so small that it only warms them up
                 _digest(mine(task, frame, rows * 19 // 20))
-            ours = [timed(lambda: _digest(_ours(task, frame, least))) for _ in range(repeats)]  # noqa: B023
-            theirs, digest = timed(lambda: _patiently(spark, task, frame, least))  # noqa: B023
+            ours = [timed(lambda: _digest(_ours(task, frame, least)), 0) for _ in range(repeats)]  # noqa: B023
+            theirs, digest = timed(lambda: _patiently(spark, task, frame, least), 0)  # noqa: B023
             over, theirs = ("", theirs) if digest else ("over ", _PATIENCE)
             if any(own != (digest := digest or _local_digest(race)) for _, own in ours):
                 raise SystemExit(f"The answers to {race} differ: {digest} and {ours}")
@@ -86,12 +86,6 @@ def large_table() -> Iterator[list[str]]:
     yield ["Units", str(len(read))]
     yield ["Shuffle", f"{read.sum() / 1e6:,.0f} MB"]
     yield ["Most of it for one unit", f"{read.max() / 1e6:,.1f} MB"]
-
-
-def timed(job):
-    start = time.perf_counter()
-    answer = job()
-    return time.perf_counter() - start, answer
 
 
 @contextmanager

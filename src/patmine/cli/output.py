@@ -52,21 +52,17 @@ class Destination(NamedTuple):
             )
             print(for_command_line(header) + text.removeprefix(header))
             return
-        found: Patterns | PatternStream[Any]
-        if self.path is not None and self.format == files.REPORT:
-            found = whole() if self.rows is None else whole().head(self.rows)
+        is_report = self.format == files.REPORT
+        mine = whole if is_report or streamed is None else streamed
+        found: Any = mine() if self.rows is None else whole().head(self.rows)
+        if is_report:
             found.report(self.path, title=self.title, mask_below=self.mask_below)
-        else:
-            found = (streamed or whole)() if self.rows is None else whole().head(self.rows)
-            self._write(found)
-        say(found.header())
-
-    def _write(self, found: Patterns | PatternStream[Any]) -> None:
-        if self.path is None:
+        elif self.path is None:
             batches = [found] if isinstance(found, Patterns) else found
             files.write(batches, sys.stdout.buffer, self.format)
         else:
             found.save(self.path)
+        say(found.header())
 
 
 def are_one_file(first: str | None, second: str | None) -> bool:

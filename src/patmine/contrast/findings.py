@@ -9,7 +9,6 @@ import polars as pl
 
 from patmine.contrast import wording
 from patmine.contrast.groups import PERIODS
-from patmine.measures.expression import Fact
 from patmine.patterns.base import Patterns
 
 
@@ -66,12 +65,6 @@ class Findings(Patterns):
             found,
             origin=replace(self.origin, selected=self.origin.selected or len(found) < len(self)),
         )
-
-    def fact(self, fact: Fact, rows: slice) -> Any:
-        """Return a fact that is held, for some of the patterns."""
-        if fact.name == "rows":  # each site has its own
-            return self.counts["rows_target"][rows] + self.counts["rows_other"][rows]
-        return super().fact(fact, rows)
 
     def _by_class(self) -> Iterator[Self]:
         for code in np.unique(self.counts["class"]):

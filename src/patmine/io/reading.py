@@ -6,26 +6,32 @@ import re
 from collections.abc import Callable, Container, Iterable, Mapping
 from dataclasses import dataclass, field
 from numbers import Integral
-from typing import Any, TypeVar
+from typing import Any
 
 from patmine.core.errors import InputError, OptionError, counted, quoted
-from patmine.core.options import choice, whole_number
+from patmine.core.options import choice, whole_number, with_keywords
 
 LAYOUTS = ("spmf", "ragged", "long", "cell", "one-hot")
 FILE_TYPES = ("csv", "tsv", "parquet", "json", "jsonl", "excel", "arff", "keel")
 SAME_FORMAT = {"fimi": "spmf", "onehot": "one-hot", "xlsx": "excel", "ndjson": "jsonl"}
 DATE_ORDERS = ("dmy", "mdy", "ymd")
-_FILE_KEYWORDS = {
-    "separator": "The character between cells.",
-    "decimal": "The decimal mark, where numbers like 1,250 leave it in doubt.",
-    "header": "Whether a text file or a sheet has a row of column names.",
-    "skip_rows": "The number of lines to pass over at the top.",
-    "sheet": "The sheet of a workbook. A name, or a number from 1.",
-    "encoding": "The encoding of a text file that is not UTF-8, UTF-16 or Windows-1252.",
-}
+_FILE_KEYWORDS = """\
+separator
+    The character between cells.
+decimal
+    The decimal mark, where numbers like 1,250 leave it in doubt.
+header
+    Whether a text file or a sheet has a row of column names.
+skip_rows
+    The number of lines to pass over at the top.
+sheet
+    The sheet of a workbook. A name, or a number from 1.
+encoding
+    The encoding of a text file that is not UTF-8, UTF-16 or Windows-1252."""
+# Describes in a reader's docstring the keywords about files, which mean the same in all.
+with_file_keywords = with_keywords(_FILE_KEYWORDS)
 
 Column = str | int
-Reader = TypeVar("Reader", bound=Callable[..., Any])
 
 
 @dataclass
@@ -102,16 +108,6 @@ def check_not_late(
         )
         if name not in allowed and not is_default:
             raise OptionError(f"These {what} have been read, so `{name}=` comes too late.")
-
-
-def with_file_keywords(reader: Reader) -> Reader:
-    """Describe in a reader's docstring the keywords about files, which mean the same in all."""
-    start, *examples = (inspect.getdoc(reader) or "").partition("\n\nExamples\n")
-    own = (
-        f"\n{n}\n    {text}" for n, text in _FILE_KEYWORDS.items() if n in reader.__annotations__
-    )
-    reader.__doc__ = "".join([start, *own, *examples])
-    return reader
 
 
 def checked_column(column: Any) -> Any:

@@ -276,6 +276,8 @@ class Patterns(Displayed):
         """Return a fact that is held, for some of the patterns."""
         if fact.name == "size":
             return sum(part.lengths_of(rows) for part in self.parts.values())
+        if fact.name == "rows" and "rows_target" in self.counts:  # each site has its own
+            return self.counts["rows_target"][rows] + self.counts["rows_other"][rows]
         return self.n_rows if fact.label == "rows" else self.counts[fact.label][rows]
 
     def to_polars(self) -> pl.DataFrame:

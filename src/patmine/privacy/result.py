@@ -4,7 +4,6 @@ from typing import Any, ClassVar, Self
 
 from patmine.core.errors import OptionError
 from patmine.itemsets.result import BasketPatterns
-from patmine.measures.expression import Fact
 
 _OF_ITEMS = frozenset({"count", "size", "contains"})
 
@@ -41,9 +40,3 @@ class PrivateContrasts(PrivateItemsets):
     count_names = ("count", "count_target", "count_other", "rows_target", "rows_other")
     fact_names = _OF_ITEMS.union(count_names, ["rows"])
     ranking = ("wracc",)
-
-    def fact(self, fact: Fact, rows: slice) -> Any:
-        """Return a fact that is held, for some of the patterns."""
-        if fact.name == "rows":
-            return self.counts["rows_target"][rows] + self.counts["rows_other"][rows]
-        return super().fact(fact, rows)
